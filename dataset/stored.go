@@ -1,0 +1,97 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/rarebit/internal/kernel"
+)
+
+// Stored is a matrix in memory: dense, sparse, or dense columns followed by sparse ones.
+type Stored[T Float] struct {
+	shape   Shape
+	dense   []T
+	offsets []int // nil if there are no sparse columns
+	index   []int32
+	value   []T
+}
+
+// NewDense wraps values, which holds one record after another. That is also how MATLAB stores a
+// D×N matrix with a record in each column.
+func NewDense[T Float](rows, cols int, values []T) (*Stored[T], error) {
+	if rows < 0 || cols < 0 || max(rows, cols) > math.MaxInt32 || rows*cols != len(values) {
+		return nil, fmt.Errorf("dataset: %d values do not make %d records of %d features", len(values), rows, cols)
+	}
+	return &Stored[T]{shape: Shape{rows, cols, cols}, dense: values}, nil
+}
+
+// NewSparse wraps compressed sparse rows, as in SciPy's csr_matrix: record i has value[k] in column
+// index[k] for k in [offsets[i], offsets[i+1]). Columns count from 0, in any order, each at most once.
+func NewSparse[T Float](cols int, offsets []int, index []int32, value []T) (*Stored[T], error) {
+	if len(offsets) == 0 || len(index) != len(value) || offsets[0] != 0 || offsets[len(offsets)-1] != len(index) || !slices.IsSorted(offsets) {
+		return nil, fmt.Errorf("dataset: offsets must ascend from 0 to the number of entries (%d indices, %d values)", len(index), len(value))
+	}
+	if cols < 0 || max(cols, len(offsets)) > math.MaxInt32 {
+		return nil, fmt.Errorf("dataset: %d records of %d features is outside the limit of 2^31 each", len(offsets)-1, cols)
+	}
+	lastSeenIn := make([]int32, cols)
+	for i := range len(offsets) - 1 {
+		for _, j := range index[offsets[i]:offsets[i+1]] {
+			switch {
+			case j < 0 || int(j) >= cols:
+				return nil, fmt.Errorf("dataset: record %d: index %d is outside [0, %d)", i+1, j, cols)
+			case lastSeenIn[j] == int32(i+1):
+				return nil, fmt.Errorf("dataset: record %d: index %d occurs twice", i+1, j)
+			}
+			lastSeenIn[j] = int32(i + 1)
+		}
+	}
+	return &Stored[T]{shape: Shape{len(offsets) - 1, cols, 0}, offsets: offsets, index: index, value: value}, nil
+}
+
+// Store computes every row of x once and keeps it.
+func Store[T Float](x Matrix[T]) *Stored[T] {
+	shape := x.Shape()
+	m := &Stored[T]{shape: shape, dense: make([]T, 0, shape.Rows*shape.DenseCols), offsets: make([]int, 1, shape.Rows+1)}
+	const sampleRows = 256
+	Scan(x, new(Block[T]), 0, shape.Rows, func(i int, row *Row[T]) {
+		if i == sampleRows {
+			expected := len(m.index) * shape.Rows / sampleRows * 9 / 8
+			m.index, m.value = slices.Grow(m.index, expected), slices.Grow(m.value, expected)
+		}
+		m.dense, m.index, m.value = append(m.dense, row.Dense...), append(m.index, row.Index...), append(m.value, row.Value...)
+		m.offsets = append(m.offsets, len(m.index))
+	})
+	return m
+}
+
+// Shape implements Matrix.
+func (m *Stored[T]) Shape() Shape { return m.shape }
+
+// prefetched is how many values of each row Read asks the cache for. Past them the CPU sees the pattern.
+const prefetched = 128
+
+// Read implements Matrix.
+func (m *Stored[T]) Read(dst *Block[T], rows []int32) {
+	dst.Resize(len(rows))
+	width := m.shape.DenseCols
+	for k, i := range rows {
+		row := &dst.Rows[k]
+		row.Dense, row.Index, row.Value = m.dense[int(i)*width:][:width], nil, nil
+		if m.offsets != nil {
+			from, to := m.offsets[i], m.offsets[i+1]
+			row.Index, row.Value = m.index[from:to], m.value[from:to]
+		}
+	}
+	if len(rows) < 2 || int(rows[len(rows)-1]-rows[0]) == len(rows)-1 {
+		return
+	}
+	for k := range dst.Rows {
+		row := &dst.Rows[k]
+		entries := min(len(row.Index), prefetched)
+		kernel.Prefetch(row.Dense[:min(width, prefetched)])
+		kernel.Prefetch(row.Index[:entries])
+		kernel.Prefetch(row.Value[:entries])
+	}
+}

@@ -1,0 +1,221 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
+	r "github.com/mmcloughlin/avo/reg"
+)
+
+// amd64 writes AVX2 with FMA, or AVX-512 (F, BW, DQ, VL), through avo.
+type amd64 struct {
+	*build.Context
+	wide   bool
+	params []param
+	table  constants
+}
+
+var amd64Registers = [generalRegisters]r.GPPhysical{r.RBX, r.RCX, r.RDX, r.RSI, r.RDI, r.R8, r.R9, r.R10, r.R11, r.R12, r.R13, r.R14}
+
+func newAMD64(wide bool) *amd64 {
+	m := &amd64{Context: build.NewContext(), wide: wide}
+	m.ConstraintExpr("!purego")
+	return m
+}
+
+func (m *amd64) source() ([]byte, error) {
+	m.StaticGlobal("constants")
+	m.DataAttributes(attr.RODATA | attr.NOPTR)
+	for _, bits := range m.table {
+		m.AppendDatum(operand.U32(bits))
+	}
+	file, err := m.Result()
+	if err != nil {
+		return nil, err
+	}
+	if err := pass.Compile.Execute(file); err != nil {
+		return nil, err
+	}
+	return printer.NewGoAsm(printer.Config{Name: "internal/kernel/gen"}).Print(file)
+}
+
+func (m *amd64) vectorBytes() int {
+	if m.wide {
+		return 64
+	}
+	return 32
+}
+
+func (m *amd64) vectorRegisters() int { return m.vectorBytes() / 2 }
+
+func sized(v vec, size r.Spec) r.Physical { return r.Vector.Lookup(r.Index(v), size) }
+
+func (m *amd64) v(v vec) r.Physical {
+	if m.wide {
+		return sized(v, r.S512)
+	}
+	return sized(v, r.S256)
+}
+
+func at(base reg, offset int) operand.Mem {
+	return operand.Mem{Base: amd64Registers[base], Disp: offset}
+}
+
+func (m *amd64) begin(name string, params []param) {
+	m.params = params
+	m.Function(name)
+	m.Attributes(attr.NOSPLIT)
+	m.SignatureExpr("func(" + declare(params) + ")")
+}
+
+func (m *amd64) end() {
+	m.VZEROUPPER()
+	m.RET()
+}
+
+func (m *amd64) label(name string) { m.Label(name) }
+func (m *amd64) jump(label string) { m.JMP(operand.LabelRef(label)) }
+
+func (m *amd64) jumpIf(a reg, c cond, value int, label string) {
+	m.CMPQ(amd64Registers[a], operand.I32(value))
+	map[cond]func(operand.Op){equal: m.JEQ, notEqual: m.JNE, less: m.JLT, above: m.JGT}[c](operand.LabelRef(label))
+}
+
+func (m *amd64) countDown(a reg, by int, label string) {
+	m.SUBQ(operand.I32(by), amd64Registers[a])
+	m.JGT(operand.LabelRef(label))
+}
+
+func (m *amd64) address(name string) (param, operand.Mem) {
+	p, offset := findParam(m.params, name)
+	if p.isSlice() {
+		name += "_base"
+	}
+	return p, operand.NewParamAddr(name, offset)
+}
+
+func (m *amd64) argument(dst reg, name string) {
+	_, address := m.address(name)
+	m.MOVQ(address, amd64Registers[dst])
+}
+
+func (m *amd64) set(dst reg, value int)      { m.MOVQ(operand.I32(value), amd64Registers[dst]) }
+func (m *amd64) move(dst, src reg)           { m.MOVQ(amd64Registers[src], amd64Registers[dst]) }
+func (m *amd64) addConst(dst reg, value int) { m.ADDQ(operand.I32(value), amd64Registers[dst]) }
+func (m *amd64) subtract(dst, src reg)       { m.SUBQ(amd64Registers[src], amd64Registers[dst]) }
+
+func (m *amd64) addScaled(dst, src reg, shift int) {
+	index := amd64Registers[src]
+	if shift > 3 {
+		m.LEAQ(operand.Mem{Base: index, Index: index, Scale: 1}, r.RAX)
+		m.SHLQ(operand.U8(shift-1), r.RAX)
+		index, shift = r.RAX, 0
+	}
+	m.LEAQ(operand.Mem{Base: amd64Registers[dst], Index: index, Scale: 1 << shift}, amd64Registers[dst])
+}
+
+func (m *amd64) loadIndex(dst, base reg, offset int) {
+	m.MOVL(at(base, offset), amd64Registers[dst].As32())
+}
+
+func (m *amd64) prefetch(base reg, offset int) { m.PREFETCHT0(at(base, offset)) }
+
+func (m *amd64) splatArgument(dst vec, name string) {
+	if p, address := m.address(name); p.size() == 8 {
+		m.VBROADCASTSD(address, m.v(dst))
+	} else {
+		m.VBROADCASTSS(address, m.v(dst))
+	}
+}
+
+func (m *amd64) splatConst(dst vec, bits uint32) {
+	m.VBROADCASTSS(operand.NewDataAddr(operand.NewStaticSymbol("constants"), m.table.offset(bits)), m.v(dst))
+}
+
+func (m *amd64) load(dst vec, base reg, offset int)     { m.VMOVUPS(at(base, offset), m.v(dst)) }
+func (m *amd64) loadWide(dst vec, base reg, offset int) { m.VCVTPS2PD(at(base, offset), m.v(dst)) }
+func (m *amd64) store(src vec, base reg, offset int)    { m.VMOVUPS(m.v(src), at(base, offset)) }
+func (m *amd64) mulAddScalar(dst, a, scalar vec)        { m.apply(mulAdd, dst, a, scalar) }
+
+func (m *amd64) loadScalar(dst vec, base reg, offset int) {
+	m.VBROADCASTSS(at(base, offset), m.v(dst))
+}
+
+func (m *amd64) mulAddMemory(dst, scalar vec, base reg, offset int, _ vec) {
+	m.VFMADD231PS(at(base, offset), m.v(scalar), m.v(dst))
+}
+
+func (m *amd64) apply(o op, dst, a, b vec) {
+	// AVX-512 compares into a mask register.
+	result, expand := operand.Op(m.v(dst)), func(_, _ operand.Op) {}
+	switch {
+	case m.wide && o == greater:
+		result, expand = r.K1, m.VPMOVM2D
+	case m.wide && o == equalBytes:
+		result, expand = r.K1, m.VPMOVM2B
+	}
+	const greaterOrdered = 0x1e
+	map[op]func(...operand.Op){
+		add: m.VADDPS, sub: m.VSUBPS, mul: m.VMULPS, div: m.VDIVPS, minimum: m.VMINPS, maximum: m.VMAXPS,
+		and: m.VANDPS, or: m.VORPS, xor: m.VXORPS, addInt: m.VPADDD, subInt: m.VPSUBD, mulInt: m.VPMULLD,
+		add64: m.VADDPD, equalBytes: m.VPCMPEQB, mulAdd: m.VFMADD231PS, mulAdd64: m.VFMADD231PD,
+		greater: func(ops ...operand.Op) { m.VCMPPS(operand.U8(greaterOrdered), ops[0], ops[1], ops[2]) },
+	}[o](m.v(b), m.v(a), result)
+	expand(result, m.v(dst))
+}
+
+func (m *amd64) applyUnary(o unary, dst, a vec) {
+	map[unary]func(...operand.Op){sqrt: m.VSQRTPS, roundToInt: m.VCVTPS2DQ, intToFloat: m.VCVTDQ2PS}[o](m.v(a), m.v(dst))
+}
+
+func (m *amd64) shift(dst, a vec, left int) {
+	if left < 0 {
+		m.VPSRLD(operand.U8(-left), m.v(a), m.v(dst))
+	} else {
+		m.VPSLLD(operand.U8(left), m.v(a), m.v(dst))
+	}
+}
+
+func (m *amd64) storeSum(src, scratch vec, base reg) {
+	if m.wide {
+		m.VEXTRACTF32X8(operand.U8(1), m.v(src), sized(scratch, r.S256))
+		m.VADDPS(sized(scratch, r.S256), sized(src, r.S256), sized(src, r.S256))
+	}
+	sum, other := sized(src, r.S128), sized(scratch, r.S128)
+	m.VEXTRACTF128(operand.U8(1), sized(src, r.S256), other)
+	m.VADDPS(other, sum, sum)
+	m.VMOVHLPS(sum, sum, other)
+	m.VADDPS(other, sum, sum)
+	m.VMOVSHDUP(sum, other)
+	m.VADDSS(other, sum, sum)
+	m.VMOVSS(sum, at(base, 0))
+}
+
+func (m *amd64) storeByteMask(src, _ vec, base reg, offset int) {
+	if m.wide {
+		m.VPMOVB2M(m.v(src), r.K1)
+		m.KMOVQ(r.K1, at(base, offset))
+		return
+	}
+	m.VPMOVMSKB(m.v(src), r.EAX)
+	m.MOVL(r.EAX, at(base, offset))
+}
+
+func (m *amd64) transpose4(dst reg, dstOffset int, src reg, srcOffset int) {
+	x := func(i int) r.Physical { return sized(vec(i), r.S128) }
+	for i := range 4 {
+		m.VMOVUPS(at(src, srcOffset+i*line), x(i))
+	}
+	for round := range 2 { // two perfect shuffles transpose 4×4
+		from, to := 4*round, 4-4*round
+		for i := range 2 {
+			m.VUNPCKLPS(x(from+i+2), x(from+i), x(to+2*i))
+			m.VUNPCKHPS(x(from+i+2), x(from+i), x(to+2*i+1))
+		}
+	}
+	for i := range 4 {
+		m.VMOVUPS(x(i), at(dst, dstOffset+i*line))
+	}
+}

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// arm64 writes NEON. Go's assembler lacks most of its floating-point instructions,
+// so those are written as words (Arm Architecture Reference Manual, C4.1).
+type arm64 struct {
+	text   strings.Builder
+	params []param
+	table  constants
+}
+
+// R15 is scratch, and R16 holds the address of the constants.
+
+type encoding struct {
+	name string
+	word uint32
+}
+
+var neonOps = map[op]encoding{
+	add: {"fadd.4s", 0x4e20d400}, sub: {"fsub.4s", 0x4ea0d400}, mul: {"fmul.4s", 0x6e20dc00},
+	div: {"fdiv.4s", 0x6e20fc00}, minimum: {"fmin.4s", 0x4ea0f400}, maximum: {"fmax.4s", 0x4e20f400},
+	and: {"and.16b", 0x4e201c00}, or: {"orr.16b", 0x4ea01c00}, xor: {"eor.16b", 0x6e201c00},
+	addInt: {"add.4s", 0x4ea08400}, subInt: {"sub.4s", 0x6ea08400}, mulInt: {"mul.4s", 0x4ea09c00},
+	add64: {"fadd.2d", 0x4e60d400}, equalBytes: {"cmeq.16b", 0x6e208c00}, greater: {"fcmgt.4s", 0x6ea0e400},
+	mulAdd: {"fmla.4s", 0x4e20cc00}, mulAdd64: {"fmla.2d", 0x4e60cc00},
+}
+
+var neonUnary = map[unary]encoding{
+	sqrt: {"fsqrt.4s", 0x6ea1f800}, roundToInt: {"fcvtns.4s", 0x4e21a800}, intToFloat: {"scvtf.4s", 0x4e21d800},
+}
+
+func (m *arm64) emit(format string, args ...any) { fmt.Fprintf(&m.text, "\t"+format+"\n", args...) }
+
+// word takes the destination first, then one or two sources.
+func (m *arm64) word(e encoding, operands ...vec) {
+	names := make([]string, len(operands))
+	for i, v := range operands {
+		e.word |= uint32(v) << []int{0, 5, 16}[i]
+		names[i] = fmt.Sprint("v", v)
+	}
+	m.emit("WORD $%#08x // %s %s", e.word, e.name, strings.Join(names, ", "))
+}
+
+func (m *arm64) source() ([]byte, error) {
+	text := generatedBy + "//go:build !purego\n\n#include \"textflag.h\"\n" + m.text.String() + "\n"
+	for i, bits := range m.table {
+		text += fmt.Sprintf("DATA constants<>+%d(SB)/4, $%#08x\n", 4*i, bits)
+	}
+	return fmt.Appendf(nil, "%sGLOBL constants<>(SB), RODATA|NOPTR, $%d\n", text, 4*len(m.table)), nil
+}
+
+func (m *arm64) vectorBytes() int     { return 16 }
+func (m *arm64) vectorRegisters() int { return 32 }
+
+func (m *arm64) begin(name string, params []param) {
+	m.params = params
+	last, offset := findParam(params, params[len(params)-1].name)
+	fmt.Fprintf(&m.text, "\n// func %s(%s)\nTEXT ·%[1]s(SB), NOSPLIT, $0-%[3]d\n", name, declare(params), offset+last.size())
+	m.emit("MOVD $constants<>(SB), R16")
+}
+
+func (m *arm64) end()              { m.emit("RET") }
+func (m *arm64) label(name string) { fmt.Fprintf(&m.text, "\n%s:\n", name) }
+func (m *arm64) jump(label string) { m.emit("B %s", label) }
+
+func (m *arm64) jumpIf(a reg, c cond, value int, label string) {
+	m.emit("CMP $%d, R%d", value, a)
+	m.emit("%s %s", map[cond]string{equal: "BEQ", notEqual: "BNE", less: "BLT", above: "BGT"}[c], label)
+}
+
+func (m *arm64) countDown(a reg, by int, label string) {
+	m.emit("SUBS $%d, R%d", by, a)
+	m.emit("BGT %s", label)
+}
+
+func (m *arm64) argument(dst reg, name string) {
+	p, offset := findParam(m.params, name)
+	if p.isSlice() {
+		name += "_base"
+	}
+	m.emit("MOVD %s+%d(FP), R%d", name, offset, dst)
+}
+
+func (m *arm64) set(dst reg, value int)            { m.emit("MOVD $%d, R%d", value, dst) }
+func (m *arm64) move(dst, src reg)                 { m.emit("MOVD R%d, R%d", src, dst) }
+func (m *arm64) addConst(dst reg, value int)       { m.emit("ADD $%d, R%d", value, dst) }
+func (m *arm64) subtract(dst, src reg)             { m.emit("SUB R%d, R%d", src, dst) }
+func (m *arm64) addScaled(dst, src reg, shift int) { m.emit("ADD R%d<<%d, R%d", src, shift, dst) }
+
+func (m *arm64) loadIndex(dst, base reg, offset int) { m.emit("MOVWU %d(R%d), R%d", offset, base, dst) }
+func (m *arm64) prefetch(base reg, offset int)       { m.emit("PRFM %d(R%d), PLDL1KEEP", offset, base) }
+
+func (m *arm64) splatArgument(dst vec, name string) {
+	p, offset := findParam(m.params, name)
+	move, lanes := "MOVWU", "S4"
+	if p.size() == 8 {
+		move, lanes = "MOVD", "D2"
+	}
+	m.emit("%s %s+%d(FP), R15", move, name, offset)
+	m.emit("VDUP R15, V%d.%s", dst, lanes)
+}
+
+func (m *arm64) splatConst(dst vec, bits uint32) {
+	m.emit("ADD $%d, R16, R15", m.table.offset(bits))
+	m.emit("VLD1R (R15), [V%d.S4]", dst)
+}
+
+func (m *arm64) load(dst vec, base reg, offset int)  { m.emit("FMOVQ %d(R%d), F%d", offset, base, dst) }
+func (m *arm64) store(src vec, base reg, offset int) { m.emit("FMOVQ F%d, %d(R%d)", src, offset, base) }
+
+func (m *arm64) loadWide(dst vec, base reg, offset int) {
+	m.emit("FMOVD %d(R%d), F%d", offset, base, dst)
+	m.word(encoding{"fcvtl.2d", 0x0e617800}, dst, dst)
+}
+
+func (m *arm64) loadScalar(dst vec, base reg, offset int) {
+	m.emit("FMOVS %d(R%d), F%d", offset, base, dst)
+}
+
+func (m *arm64) mulAddScalar(dst, a, scalar vec) {
+	m.word(encoding{"fmla.4s by lane 0 of the last:", 0x4f801000}, dst, a, scalar)
+}
+
+func (m *arm64) mulAddMemory(dst, scalar vec, base reg, offset int, scratch vec) {
+	m.load(scratch, base, offset)
+	m.mulAddScalar(dst, scratch, scalar)
+}
+
+func (m *arm64) apply(o op, dst, a, b vec)      { m.word(neonOps[o], dst, a, b) }
+func (m *arm64) applyUnary(o unary, dst, a vec) { m.word(neonUnary[o], dst, a) }
+
+func (m *arm64) shift(dst, a vec, left int) {
+	if left < 0 {
+		m.emit("VUSHR $%d, V%d.S4, V%d.S4", -left, a, dst)
+	} else {
+		m.emit("VSHL $%d, V%d.S4, V%d.S4", left, a, dst)
+	}
+}
+
+func (m *arm64) storeSum(src, _ vec, base reg) {
+	for range 2 {
+		m.word(encoding{"faddp.4s", 0x6e20d400}, src, src, src)
+	}
+	m.emit("FMOVS F%d, (R%d)", src, base)
+}
+
+func (m *arm64) storeByteMask(src, scratch vec, base reg, offset int) {
+	m.emit("MOVD $0x8040201008040201, R15")
+	m.emit("VDUP R15, V%d.D2", scratch)
+	m.apply(and, src, src, scratch)
+	for range 3 {
+		m.emit("VADDP V%d.B16, V%[1]d.B16, V%[1]d.B16", src)
+	}
+	m.emit("VMOV V%d.H[0], R15", src)
+	m.emit("MOVH R15, %d(R%d)", offset, base)
+}
+
+func (m *arm64) transpose4(dst reg, dstOffset int, src reg, srcOffset int) {
+	for i := range 4 {
+		m.load(vec(i), src, srcOffset+i*line)
+	}
+	for round := range 2 { // two perfect shuffles transpose 4×4
+		from, to := 4*round, 4-4*round
+		for i := range 4 {
+			m.emit("VZIP%d V%d.S4, V%d.S4, V%d.S4", 1+i%2, from+i/2+2, from+i/2, to+i)
+		}
+	}
+	for i := range 4 {
+		m.store(vec(i), dst, dstOffset+i*line)
+	}
+}

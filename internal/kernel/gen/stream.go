@@ -1,0 +1,65 @@
+package main
+
+// wideLoop visits 16 float64 values of w and as many of x, whose elements have size bytes, in each round.
+func (w *writer) wideLoop(size int, visit func(part int, x, y vec, model reg, offset int), after func()) {
+	model, data, x, y := w.arg("w"), w.arg("x"), w.vec(), w.vec()
+	load := map[int]func(vec, reg, int){4: w.loadWide, 8: w.load}[size]
+	w.repeat(w.arg("n"), 16, func() {
+		for part := range 2 * w.perLine() {
+			offset := part * w.vectorBytes()
+			load(x, data, offset*size/8)
+			w.load(y, model, offset)
+			visit(part, x, y, model, offset)
+		}
+		w.addConst(model, 2*line)
+		w.addConst(data, 16*size)
+		after()
+	})
+}
+
+func dot(w *writer, size int) {
+	sums, ahead := w.vectors(2*w.perLine()), w.arg("ahead")
+	for _, sum := range sums {
+		w.zero(sum)
+	}
+	w.wideLoop(size, func(part int, x, y vec, _ reg, _ int) { w.apply(mulAdd64, sums[part], x, y) }, func() {
+		for offset := 0; offset < 16*size; offset += line {
+			w.prefetch(ahead, offset)
+		}
+		w.addConst(ahead, 16*size)
+	})
+	out := w.arg("sums")
+	for j, sum := range sums[:w.perLine()] {
+		w.apply(add64, sum, sum, sums[j+w.perLine()])
+		w.store(sum, out, j*w.vectorBytes())
+	}
+}
+
+func axpy(w *writer, size int) {
+	a := w.splat("a")
+	w.wideLoop(size, func(_ int, x, y vec, model reg, offset int) {
+		w.apply(mulAdd64, y, a, x)
+		w.store(y, model, offset)
+	}, func() {})
+}
+
+func matchBytes(w *writer) {
+	masks, text, first, second, x, y := w.arg("masks"), w.arg("text"), w.splat("first"), w.splat("second"), w.vec(), w.vec()
+	w.repeat(w.arg("n"), w.vectorBytes(), func() {
+		w.load(x, text, 0)
+		w.apply(equalBytes, y, x, first)
+		w.apply(equalBytes, x, x, second)
+		w.apply(or, x, x, y)
+		w.storeByteMask(x, y, masks, 0)
+		w.addConst(text, w.vectorBytes())
+		w.addConst(masks, w.vectorBytes()/8)
+	})
+}
+
+func prefetch(w *writer) {
+	address := w.arg("address")
+	w.repeat(w.arg("n"), line, func() {
+		w.prefetch(address, 0)
+		w.addConst(address, line)
+	})
+}

@@ -1,0 +1,81 @@
+// Package kernel holds rarebit's vector arithmetic and its worker pool.
+//
+// Every routine exists for AVX-512, AVX2 and NEON, all written by the program in gen, and as a plain
+// Go twin in twin.go, which is its specification. The exported methods check bounds and cut the work
+// into blocks; the assembly checks nothing.
+package kernel
+
+import "unsafe"
+
+//go:generate go run -C gen .
+
+// Set is one CPU tier's implementation of every routine.
+type Set struct {
+	Name string
+
+	multiply      []variant[multiplyFunc]
+	addTransposed []variant[addTransposedFunc]
+	gather        []variant[gatherFunc]
+	scatter       []variant[scatterFunc]
+
+	rowDots      func(dst, a, weights []float32, rows, panels, aStride int)
+	transpose    func(dst, src []float32, blocks, dstStride int)
+	runningSum   func(dst, src []float32, first, step, rows int)
+	squash       func(x []float32, n int, slope, height, low float32)
+	squashSlope  func(delta, y []float32, n int, low, high, scale float32)
+	dropout      func(x []float32, lanes []int32, n int, key uint32, limit, scale float32)
+	crossEntropy func(z, weight, sign []float32, n int)
+	adam         func(theta, grad, mean, square []float32, n int, l2, shrink, rate, epsilon, gain1, gain2 float32)
+	momentum     func(theta, grad, velocity []float32, n int, l2, shrink, rate, mu float32)
+	drain        func(dst, src []float32, n int)
+	approach     func(dst, src []float32, n int, gain float32)
+	standardize  func(x, logged, mean, scale []float32, n int, limit float32)
+	dot32        func(sums, w []float64, x, ahead []float32, n int)
+	dot64        func(sums, w, x, ahead []float64, n int)
+	axpy32       func(w []float64, x []float32, n int, a float64)
+	axpy64       func(w, x []float64, n int, a float64)
+	matchBytes   func(masks []uint64, text []byte, n int, first, second uint32)
+	prefetch     func(address uintptr, n int)
+}
+
+type (
+	multiplyFunc      func(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+	addTransposedFunc func(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+	gatherFunc        func(c, b []float32, offsets, index []int32, value []float32, rows, cStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+	scatterFunc       func(c, b []float32, offsets, index []int32, value []float32, rows, cStride, bStride int)
+)
+
+// variant is a routine that produces a fixed number of panels in one call.
+type variant[F any] struct {
+	panels int
+	run    F
+}
+
+// widest returns the first variant that fits in the remaining panels. Variants are listed widest first.
+func widest[F any](variants []variant[F], remaining int) variant[F] {
+	for _, v := range variants {
+		if v.panels <= remaining {
+			return v
+		}
+	}
+	return variants[len(variants)-1]
+}
+
+// Best is the fastest tier of this CPU.
+var Best = Available()[0]
+
+// Available lists the tiers that this CPU runs, fastest first and plain Go last.
+func Available() []*Set { return append(accelerated(), &twin) }
+
+// Lanes is the width of a panel. The elementwise routines take whole multiples of it.
+const Lanes = 16
+
+// Pad rounds n up to a multiple of Lanes.
+func Pad(n int) int { return (n + Lanes - 1) &^ (Lanes - 1) }
+
+// Floats returns n zeros that start on a cache line.
+func Floats(n int) []float32 {
+	buffer := make([]float32, n+Lanes)
+	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % 64 / 4)
+	return buffer[skip : skip+n : skip+n]
+}

@@ -1,0 +1,272 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// arena hands out misaligned random slices between guard cells, and remembers all of their memory.
+type arena struct {
+	*rand.Rand
+	memory [][]float32
+}
+
+func (a *arena) floats(n int) []float32 {
+	guard := Lanes + a.IntN(Lanes)
+	buffer := make([]float32, n+2*guard)
+	for i := range buffer {
+		buffer[i] = float32(a.NormFloat64())
+	}
+	a.memory = append(a.memory, buffer)
+	return buffer[guard : guard+n : guard+n]
+}
+
+// panels has zeros past its last column, and room for Pad(rows) rows.
+func (a *arena) panels(rows, cols int) Panels {
+	p := Panels{Rows: rows, Cols: cols, Stride: (Pad(rows) + a.IntN(3)) * Lanes}
+	p.Data = a.floats(p.Count() * p.Stride)
+	for i := range rows {
+		for j := cols; j < Pad(cols); j++ {
+			*p.At(i, j) = 0
+		}
+	}
+	return p
+}
+
+func (a *arena) sparse(rows, cols int) Sparse {
+	s := Sparse{Offsets: []int32{0}}
+	for range rows {
+		for range a.IntN(6) {
+			s.Index = append(s.Index, a.Int32N(int32(cols)))
+		}
+		s.Offsets = append(s.Offsets, int32(len(s.Index)))
+	}
+	s.Value = a.floats(len(s.Index))
+	return s
+}
+
+func (a *arena) size() int {
+	sizes := []int{1, 2, 3, 5, 6, 7, 13, 16, 17, 22, 37, 48, 64, 100, 131, 259}
+	return sizes[a.IntN(len(sizes))]
+}
+
+func (a *arena) epilogue(c Panels) *Epilogue {
+	return &Epilogue{Start(a.IntN(3)), Finish(a.IntN(3)), a.floats(Pad(c.Cols)), a.floats(len(c.Data)), 1.25}
+}
+
+// vectors returns slices of one length, with values spread over the given scale.
+func (a *arena) vectors(count int, scale float32) [][]float32 {
+	n, list := Pad(a.size()), make([][]float32, count)
+	for i := range list {
+		list[i] = a.floats(n)
+		for j := range list[i] {
+			list[i][j] *= scale
+		}
+	}
+	return list
+}
+
+// wide runs a routine on float64 data, and shows what it wrote in the arena.
+func wide[T Float](a *arena, run func(w []float64, x []T) float64) {
+	n := a.size()
+	w, x := make([]float64, n+Lanes), make([]T, n)
+	for j := range x {
+		w[j], x[j] = a.NormFloat64(), T(a.NormFloat64())
+	}
+	w = append(w, run(w, x))
+	for j, shown := 0, a.floats(len(w)); j < len(w); j++ {
+		shown[j] = float32(w[j])
+	}
+}
+
+func dotAndAxpy[T Float](s *Set, a *arena) {
+	wide(a, func(w []float64, x []T) float64 {
+		Axpy(s, w, 0.3, x)
+		return Dot(s, new(Partials), w, x, nil)
+	})
+}
+
+var step = Step{Rate: 0.01, L2: 0.1, Decay: 0.2, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, Count: 3}
+
+var calls = map[string]func(s *Set, a *arena){
+	"Multiply": func(s *Set, a *arena) {
+		c, depth := a.panels(a.size(), a.size()), a.size()
+		s.Multiply(c, a.panels(c.Rows, depth), a.panels(depth, c.Cols), a.epilogue(c))
+	},
+	"AddTransposed": func(s *Set, a *arena) {
+		c, depth := a.panels(a.size(), a.size()), a.size()
+		s.AddTransposed(c, a.panels(depth, c.Rows), a.panels(depth, c.Cols))
+	},
+	"Gather": func(s *Set, a *arena) {
+		c, depth := a.panels(a.size(), a.size()), a.size()
+		s.Gather(c, a.sparse(c.Rows, depth), a.panels(depth, c.Cols), a.epilogue(c))
+	},
+	"Scatter": func(s *Set, a *arena) {
+		c, depth := a.panels(a.size(), a.size()), a.size()
+		s.Scatter(c, a.sparse(depth, c.Rows), a.panels(depth, c.Cols))
+	},
+	"RowDots": func(s *Set, a *arena) {
+		x := a.panels(a.size(), a.size())
+		s.RowDots(a.floats(x.Rows), x, a.floats(Pad(x.Cols)))
+	},
+	"TransposeStrip": func(s *Set, a *arena) {
+		src := a.panels(Pad(a.size()), a.size())
+		s.TransposeStrip(a.panels(src.Cols, src.Rows), src, a.IntN(src.Count()))
+	},
+	"RunningSums": func(s *Set, a *arena) {
+		v := a.vectors(3, 1)
+		s.PrefixSums(v[0], v[1])
+		s.SuffixSums(v[2])
+	},
+	"Squash": func(s *Set, a *arena) {
+		v := a.vectors(3, float32(a.size()))
+		s.Squash(v[0], Tanh)
+		s.Squash(v[1], Sigmoid)
+		s.SquashSlope(v[2], v[0], Tanh, 1.5)
+	},
+	"Dropout": func(s *Set, a *arena) { s.Dropout(a.vectors(1, 1)[0], a.Uint32(), 0.7) },
+	"CrossEntropy": func(s *Set, a *arena) {
+		v := a.vectors(3, float32(a.size()))
+		for j := range v[2] {
+			v[2][j] = float32(2*a.IntN(2) - 1)
+		}
+		s.CrossEntropy(v[0], v[1], v[2])
+	},
+	"Adam": func(s *Set, a *arena) {
+		v := a.vectors(4, 1)
+		for j, x := range v[3] {
+			v[3][j] = x * x
+		}
+		s.Adam(v[0], v[1], v[2], v[3], step.Adam())
+	},
+	"Momentum": func(s *Set, a *arena) {
+		v := a.vectors(3, 1)
+		s.Momentum(v[0], v[1], v[2], &step)
+	},
+	"DrainAndApproach": func(s *Set, a *arena) {
+		v := a.vectors(3, 1)
+		s.Drain(v[0], v[1])
+		s.Approach(v[2], v[0], 0.1)
+	},
+	"Standardize": func(s *Set, a *arena) {
+		v := a.vectors(4, 1)
+		copy(v[0], []float32{0, 1e-20, -1e-4, 1e6, float32(math.Inf(1)), -math.MaxFloat32})
+		s.Standardize(v[0], v[1], v[2], v[3], 200)
+	},
+	"Wide32": dotAndAxpy[float32],
+	"Wide64": dotAndAxpy[float64],
+	"MatchBytes": func(s *Set, a *arena) {
+		text := make([]byte, a.size())
+		for i := range text {
+			text[i] = ",\n\xac0"[a.IntN(4)]
+		}
+		masks := make([]uint64, len(text)/64+2)
+		s.MatchBytes(masks, text, ',', '\n')
+		for i, shown := 0, a.floats(64*len(masks)); i < len(shown); i++ {
+			shown[i] = float32(masks[i/64] >> (i % 64) & 1)
+		}
+		Prefetch(text)
+	},
+}
+
+func TestTiersEqualTheTwin(t *testing.T) {
+	for _, tier := range accelerated() {
+		for name, call := range calls {
+			t.Run(tier.Name+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				rounds := uint64(120)
+				if testing.Short() {
+					rounds = 30
+				}
+				for seed := range rounds {
+					got, want := &arena{Rand: rand.New(rand.NewPCG(seed, 1))}, &arena{Rand: rand.New(rand.NewPCG(seed, 1))}
+					call(tier, got)
+					call(&twin, want)
+					for k, buffer := range want.memory {
+						for i, x := range buffer {
+							if y := got.memory[k][i]; !(math.Abs(float64(x-y)) <= 4e-5*(1+math.Abs(float64(x)))) {
+								t.Fatalf("seed %d, buffer %d, cell %d: got %v, want %v", seed, k, i, y, x)
+							}
+						}
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestMultiplyByHand(t *testing.T) {
+	for _, tier := range Available() {
+		a, b, c := NewPanels(2, 3), NewPanels(4, 2), NewPanels(2, 2)
+		a.SetRow(0, []float32{1, 2, 3})
+		a.SetRow(1, []float32{-4, 5, -6})
+		for i, row := range [][]float32{{1, 2}, {3, 4}, {5, 6}} {
+			b.SetRow(i, row)
+		}
+		tier.Multiply(c, a, b, &Epilogue{Start: FromBias, Bias: append([]float32{20, 20}, make([]float32, 14)...), Finish: ReLU})
+		if got := fmt.Sprint(*c.At(0, 0), *c.At(0, 1), *c.At(1, 0), *c.At(1, 1)); got != "42 48 1 0" {
+			t.Errorf("%s: got %s", tier.Name, got)
+		}
+	}
+}
+
+func TestDropoutKeepsTheStatedShare(t *testing.T) {
+	x := slices.Repeat([]float32{1}, 1<<16)
+	Best.Dropout(x, 7, 0.75)
+	sum, pairs := 0.0, 0.0
+	for i, v := range x {
+		sum += float64(v)
+		pairs += float64(v * x[(i+Lanes)%len(x)])
+	}
+	if n := float64(len(x)); math.Abs(sum/n-1) > 0.01 || math.Abs(pairs/n-1) > 0.02 {
+		t.Errorf("mean %v and mean product of neighbours %v; both should be 1", sum/n, pairs/n)
+	}
+}
+
+func TestOptimizerStateNeverTurnsDenormal(t *testing.T) {
+	for _, tier := range Available() {
+		theta, grad, mean, square := Floats(Lanes), Floats(Lanes), Floats(Lanes), Floats(Lanes)
+		grad[0] = 1e-3
+		for range 2000 {
+			tier.Adam(theta, grad, mean, square, Step{Rate: 1e-3, Beta1: 0.9, Beta2: 0.9, Epsilon: 1e-8, Count: 9}.Adam())
+		}
+		for _, x := range []float32{mean[0], square[0]} {
+			if x != 0 && x < 0x1p-126 {
+				t.Errorf("%s: %g is denormal", tier.Name, x)
+			}
+		}
+	}
+}
+
+func TestPoolRunsEveryTaskOnce(t *testing.T) {
+	for _, tasks := range []int{1, 2, 7} {
+		pool, counts := NewPool(tasks), make([]int, tasks)
+		for round := range 3000 {
+			if round%1000 == 0 {
+				time.Sleep(5 * spinTime) // the helpers fall asleep
+			}
+			pool.Run(func(task int) {
+				if counts[task]++; round%500 == 1 && task == 1 {
+					time.Sleep(5 * spinTime) // the caller does
+				}
+			})
+		}
+		pool.Close()
+		if slices.Min(counts) != 3000 || slices.Max(counts) != 3000 {
+			t.Errorf("%d tasks ran %v times", tasks, counts)
+		}
+	}
+}
+
+func TestEachVisitsEveryIndex(t *testing.T) {
+	var sum atomic.Int64
+	Each(3, 100, func(_, i int) { sum.Add(int64(i)) })
+	if sum.Load() != 4950 {
+		t.Errorf("sum %d", sum.Load())
+	}
+}

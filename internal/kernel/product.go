@@ -1,0 +1,196 @@
+package kernel
+
+// Panels is a matrix stored as vertical strips of Lanes columns, so that a row of a strip is one
+// cache line. Element (i, j) is Data[j/Lanes*Stride + i*Lanes + j%Lanes]. Cells past Cols in the last
+// strip must hold finite values.
+//
+// Weights, activations and gradients all have this layout, so no product has to pack its factors.
+type Panels struct {
+	Data               []float32
+	Rows, Cols, Stride int
+}
+
+// NewPanels returns a matrix of zeros. Its stride is an odd number of cache lines, which keeps the
+// strips out of each other's cache sets.
+func NewPanels(rows, cols int) Panels {
+	stride := (rows | 1) * Lanes
+	return Panels{Floats(Pad(cols) / Lanes * stride), rows, cols, stride}
+}
+
+// Vector views x, whose length is a multiple of Lanes, as one row.
+func Vector(x []float32) Panels { return Panels{x, 1, len(x), Lanes} }
+
+// Count is the number of strips.
+func (p Panels) Count() int { return Pad(p.Cols) / Lanes }
+
+// At returns the address of element (i, j).
+func (p Panels) At(i, j int) *float32 { return &p.Data[j/Lanes*p.Stride+i*Lanes+j%Lanes] }
+
+// Strip returns the rows of strip k.
+func (p Panels) Strip(k int) []float32 { return p.Data[k*p.Stride:][:p.Rows*Lanes] }
+
+// Slice returns rows [from, to), sharing memory.
+func (p Panels) Slice(from, to int) Panels {
+	if p.Cols > 0 {
+		p.Data = p.Data[from*Lanes:]
+	}
+	p.Rows = to - from
+	return p
+}
+
+// SetRow copies values to the start of row i.
+func (p Panels) SetRow(i int, values []float32) {
+	at := i * Lanes
+	for ; len(values) >= Lanes; at += p.Stride {
+		line := [Lanes]float32(values) // through a variable, the copy is inlined
+		*(*[Lanes]float32)(p.Data[at:]) = line
+		values = values[Lanes:]
+	}
+	if len(values) > 0 {
+		copy(p.Data[at:], values)
+	}
+}
+
+// span returns the memory of count strips from strip first, and panics if the matrix has less.
+func (p Panels) span(first, count, rows int) []float32 {
+	return p.Data[first*p.Stride : (first+count-1)*p.Stride+rows*Lanes]
+}
+
+// Sparse is a matrix in compressed rows: row i has the entries [Offsets[i], Offsets[i+1]).
+// The caller guarantees that offsets ascend and that each index is a row of the dense factor.
+type Sparse struct {
+	Offsets, Index []int32
+	Value          []float32
+}
+
+func (s Sparse) check(rows int) {
+	_, _ = s.Index[:s.Offsets[rows]], s.Value[:s.Offsets[rows]]
+}
+
+// Start says what a product is added to.
+type Start int
+
+// The sum starts from zero, from Epilogue.Bias in every row, or from what the result already holds.
+const (
+	FromZero Start = iota
+	FromBias
+	FromResult
+)
+
+// Finish says what happens to a product before it leaves the registers.
+type Finish int
+
+// The sum is stored as it is, as max(0, sum), or as sum·Scale where Gate is positive and 0 elsewhere.
+const (
+	Plain Finish = iota
+	ReLU
+	Gate
+)
+
+// Epilogue is the work fused with a product.
+type Epilogue struct {
+	Start  Start
+	Finish Finish
+	Bias   []float32
+	Gate   []float32 // laid out like the result
+	Scale  float32
+}
+
+func (e *Epilogue) operands(c Panels, first, count int) (bias, gate []float32) {
+	if e.Start == FromBias {
+		bias = e.Bias[first*Lanes : (first+count)*Lanes]
+	}
+	if e.Finish == Gate {
+		c.Data = e.Gate
+		gate = c.span(first, count, c.Rows)
+	}
+	return bias, gate
+}
+
+// depthBlock rows of one strip are 16 KiB, which stays in any first-level cache.
+const depthBlock = 256
+
+// Multiply sets c = a·b. If a.Cols is odd, the next column of a must be zero and b must have a
+// finite row for it. Each element is summed in the order of the inner index, whatever its place
+// in c, so a row gets the same bits in any batch.
+func (s *Set) Multiply(c, a, b Panels, e *Epilogue) {
+	total := a.Cols + a.Cols%2
+	for done := 0; done < total; done += depthBlock {
+		depth, start, finish := min(depthBlock, total-done), e.Start, e.Finish
+		if done > 0 {
+			start = FromResult
+		}
+		if done+depth < total {
+			finish = Plain
+		}
+		left, right := a.span(done/Lanes, Pad(depth)/Lanes, c.Rows), b.Slice(done, done+depth)
+		for k := 0; k < c.Count(); {
+			v := widest(s.multiply, c.Count()-k)
+			bias, gate := e.operands(c, k, v.panels)
+			v.run(c.span(k, v.panels, c.Rows), left, right.span(k, v.panels, depth),
+				c.Rows, depth, c.Stride, a.Stride, b.Stride, bias, gate, start, finish, e.Scale)
+			k += v.panels
+		}
+	}
+}
+
+// AddTransposed sets c += aᵀ·b. It may also add to the rows of c up to Pad(a.Cols) what the cells
+// past a.Cols give.
+func (s *Set) AddTransposed(c, a, b Panels) {
+	for done := 0; done < a.Cols && a.Rows > 0; done += depthBlock {
+		rows := min(depthBlock, a.Cols-done)
+		left, result := a.span(done/Lanes, Pad(rows)/Lanes, a.Rows), c.Slice(done, done+rows)
+		for k := 0; k < c.Count(); {
+			v := widest(s.addTransposed, c.Count()-k)
+			v.run(result.span(k, v.panels, Pad(rows)), left, b.span(k, v.panels, a.Rows), rows, a.Rows, c.Stride, a.Stride, b.Stride)
+			k += v.panels
+		}
+	}
+}
+
+// Gather sets c = a·b, summing in the order of a's entries.
+func (s *Set) Gather(c Panels, a Sparse, b Panels, e *Epilogue) {
+	a.check(c.Rows)
+	for k := 0; k < c.Count() && c.Rows > 0; {
+		v := widest(s.gather, c.Count()-k)
+		bias, gate := e.operands(c, k, v.panels)
+		v.run(c.span(k, v.panels, c.Rows), b.span(k, v.panels, b.Rows), a.Offsets, a.Index, a.Value,
+			c.Rows, c.Stride, b.Stride, bias, gate, e.Start, e.Finish, e.Scale)
+		k += v.panels
+	}
+}
+
+// Scatter sets c += aᵀ·b.
+func (s *Set) Scatter(c Panels, a Sparse, b Panels) {
+	a.check(b.Rows)
+	for k := 0; k < c.Count() && b.Rows > 0; {
+		v := widest(s.scatter, c.Count()-k)
+		v.run(b.span(k, v.panels, b.Rows), c.span(k, v.panels, c.Rows), a.Offsets, a.Index, a.Value, b.Rows, b.Stride, c.Stride)
+		k += v.panels
+	}
+}
+
+// RowDots sets dst[i] to row i of a times weights, which has Pad(a.Cols) values.
+func (s *Set) RowDots(dst []float32, a Panels, weights []float32) {
+	if a.Rows == 0 || a.Cols == 0 {
+		clear(dst[:a.Rows])
+		return
+	}
+	s.rowDots(dst[:a.Rows], a.span(0, a.Count(), a.Rows), weights[:Pad(a.Cols)], a.Rows, a.Count(), a.Stride)
+}
+
+// TransposeStrip copies strip k of src, whose rows are a multiple of Lanes, to its place in dst = srcᵀ.
+func (s *Set) TransposeStrip(dst, src Panels, k int) {
+	blocks := src.Rows / Lanes
+	s.transpose(dst.Slice(k*Lanes, (k+1)*Lanes).span(0, blocks, Lanes), src.Strip(k), blocks, dst.Stride)
+}
+
+// PrefixSums sets each row of the strip dst to the sum of the rows of src up to and including it.
+func (s *Set) PrefixSums(dst, src []float32) {
+	s.runningSum(dst[:whole(src)], src, 0, Lanes, len(src)/Lanes)
+}
+
+// SuffixSums adds to each row of a strip all the rows after it.
+func (s *Set) SuffixSums(strip []float32) {
+	s.runningSum(strip, strip, whole(strip)-Lanes, -Lanes, len(strip)/Lanes)
+}

@@ -1,0 +1,133 @@
+package metric
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+const (
+	resamples = 400
+	// rankBands bounds the cost of a resample. With fewer distinct attack scores it is exact.
+	rankBands = 1024
+)
+
+// Blocks assigns each record to one of Count blocks, which the bootstrap draws whole.
+type Blocks struct {
+	Of    []uint8
+	Count int
+}
+
+// RandomBlocks deals independent records into blocks.
+func RandomBlocks(records int, seed uint64) Blocks {
+	b, random := Blocks{make([]uint8, records), min(records, 256)}, rand.NewPCG(seed, 0xb10c)
+	for i := range b.Of {
+		if b.Of[i] = uint8(i); records > 256 {
+			b.Of[i] = uint8(random.Uint64())
+		}
+	}
+	return b
+}
+
+// TimeBlocks cuts records into about ∛n runs of consecutive times and equal size, from 20 to 100 of
+// them. Records with one time share a block. The edges come from a sample, so times need no order.
+func TimeBlocks(times []int64) Blocks {
+	const sampleSize = 1 << 14
+	var sample []int64
+	for i := 0; i < len(times); i += len(times)/sampleSize + 1 {
+		sample = append(sample, times[i])
+	}
+	slices.Sort(sample)
+	count := min(max(int(math.Cbrt(float64(len(times)))), 20), 100, len(sample))
+	var lasts []int64
+	for k := 1; k < count; k++ {
+		if last := sample[k*len(sample)/count-1]; last < sample[len(sample)-1] {
+			lasts = append(lasts, last)
+		}
+	}
+	lasts = slices.Compact(lasts)
+	b, block := Blocks{make([]uint8, len(times)), len(lasts) + 1}, 0
+	for i, t := range times {
+		if block > 0 && t <= lasts[block-1] || block < len(lasts) && t > lasts[block] {
+			block, _ = slices.BinarySearch(lasts, t)
+		}
+		b.Of[i] = uint8(block)
+	}
+	return b
+}
+
+// bands counts, for each block, the attacks and normal records in consecutive bands of the ranking.
+// A band ends with an attack's score; bands are narrowest at the top, where precision moves most.
+type bands struct{ attacks, normal [][]float32 }
+
+func (r *Ranking) bands(blocks Blocks) bands {
+	var b bands
+	inBand, above, open := 0, 0, false
+	for rank, key := range r.keys {
+		if !open {
+			b.attacks, b.normal = append(b.attacks, make([]float32, blocks.Count)), append(b.normal, make([]float32, blocks.Count))
+		}
+		block, last := blocks.Of[uint32(key)>>1], len(b.attacks)-1
+		if key&1 == 1 {
+			b.attacks[last][block]++
+			inBand++
+		} else {
+			b.normal[last][block]++
+		}
+		width := 1 + min(r.Attacks/rankBands, above/64)
+		if open = inBand < width || rank+1 < len(r.keys) && r.keys[rank+1]>>32 == key>>32; !open {
+			above, inBand = above+inBand, 0
+		}
+	}
+	return b
+}
+
+// ap is the average precision when block k is drawn times[k] times.
+func (b bands) ap(times []float32) float64 {
+	var p Point
+	sum := 0.0
+	for band, counts := range b.attacks {
+		var attacks, normal float32
+		for k, others := range b.normal[band] {
+			attacks, normal = attacks+times[k]*counts[k], normal+times[k]*others
+		}
+		p.True, p.False = p.True+float64(attacks), p.False+float64(normal)
+		if attacks > 0 {
+			sum += float64(attacks) * p.Precision()
+		}
+	}
+	if p.False == 0 {
+		return math.NaN()
+	}
+	return sum / p.True
+}
+
+// ResampledAP returns the AP of each bootstrap resample of the blocks, or nil if AP is undefined or
+// the blocks are too few. Equal seeds draw equal resamples, so two rankings can be compared in pairs.
+func (r *Ranking) ResampledAP(blocks Blocks, seed uint64) []float64 {
+	if !r.BothClasses() || blocks.Count < 5 {
+		return nil
+	}
+	b, times := r.bands(blocks), slices.Repeat([]float32{1}, blocks.Count)
+	bandingError, random := b.ap(times)-r.AP(), rand.New(rand.NewPCG(seed, 0xb007))
+	values := make([]float64, resamples)
+	for i := range values {
+		clear(times)
+		for range times {
+			times[random.IntN(len(times))]++
+		}
+		values[i] = min(max(b.ap(times)-bandingError, 0), 1)
+	}
+	return values
+}
+
+// Interval returns the central 95% of the values that are defined, or NaNs if under half are.
+func Interval(values []float64) (low, high float64) {
+	defined := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	if 2*len(defined) <= len(values) {
+		return math.NaN(), math.NaN()
+	}
+	slices.Sort(defined)
+	tail := len(defined) / 40
+	return defined[tail], defined[len(defined)-1-tail]
+}

@@ -1,0 +1,222 @@
+// Package metric turns scores and labels into figures. A figure that is undefined is NaN.
+package metric
+
+import (
+	"iter"
+	"math"
+	"slices"
+)
+
+// Ranking is a set of labelled scores, sorted from the highest down.
+type Ranking struct {
+	Records, Attacks int
+
+	keys, spare []uint64 // the score's order in the high half, then the record's index, then its label
+	weights     []float32
+}
+
+// Rank sorts the scores, none of which may be NaN.
+func Rank(scores []float32, attack []bool) *Ranking {
+	r := new(Ranking)
+	r.Reset(scores, attack, nil)
+	r.spare = nil
+	return r
+}
+
+// Reset ranks new scores in r's memory. If weights is not nil, record i counts weights[i] times in Points.
+func (r *Ranking) Reset(scores []float32, attack []bool, weights []float32) {
+	r.Records, r.Attacks, r.weights = len(scores), 0, weights
+	r.keys, r.spare = slices.Grow(r.keys[:0], len(scores))[:len(scores)], slices.Grow(r.spare[:0], len(scores))[:len(scores)]
+	for i, score := range scores {
+		label := 0
+		if attack[i] {
+			label = 1
+		}
+		r.keys[i] = uint64(descending(math.Float32bits(score+0)))<<32 | uint64(i<<1|label) // +0 turns −0 into 0
+		r.Attacks += label
+	}
+	r.keys, r.spare = sortByHighHalf(r.keys, r.spare)
+}
+
+// descending maps the bits of floats to integers in the opposite order. It is its own inverse.
+func descending(bits uint32) uint32 { return bits ^ (^uint32(int32(bits)>>31))>>1 }
+
+// sortByHighHalf is a stable radix sort.
+func sortByHighHalf(keys, spare []uint64) (sorted, other []uint64) {
+	const digit = 11
+	var starts [3][1 << digit]int32
+	for _, key := range keys {
+		starts[0][key>>32%(1<<digit)]++
+		starts[1][key>>(32+digit)%(1<<digit)]++
+		starts[2][key>>(32+2*digit)]++
+	}
+	for pass := range starts {
+		next, total := &starts[pass], int32(0)
+		for value, count := range next {
+			next[value], total = total, total+count
+		}
+		shift := uint(32+pass*digit) % 64
+		for _, key := range keys {
+			value := key >> shift % (1 << digit)
+			spare[next[value]] = key
+			next[value]++
+		}
+		keys, spare = spare, keys
+	}
+	return keys, spare
+}
+
+// At returns the record of the given rank, counted from 0. Equal scores keep the records' order.
+func (r *Ranking) At(rank int) (record int, score float32, attack bool) {
+	key := r.keys[rank]
+	return int(uint32(key) >> 1), math.Float32frombits(descending(uint32(key >> 32))), key&1 == 1
+}
+
+// Point is what a threshold gives: the attacks and normal records that score at least Score.
+type Point struct {
+	Score       float32
+	True, False float64
+}
+
+// Alerts is the number of records at or above the threshold.
+func (p Point) Alerts() float64 { return p.True + p.False }
+
+// Precision is the share of attacks among the alerts.
+func (p Point) Precision() float64 { return p.True / p.Alerts() }
+
+// Points yields one point for each distinct score, from the highest down.
+func (r *Ranking) Points() iter.Seq[Point] {
+	return func(yield func(Point) bool) {
+		var p Point
+		for rank, key := range r.keys {
+			weight, attack := 1.0, float64(int(key&1))
+			if r.weights != nil {
+				weight = float64(r.weights[uint32(key)>>1])
+			}
+			p.True += weight * attack
+			p.False += weight * (1 - attack)
+			if rank+1 == len(r.keys) || r.keys[rank+1]>>32 != key>>32 {
+				if _, p.Score, _ = r.At(rank); !yield(p) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Filter returns the ranking of the records that keep accepts.
+func (r *Ranking) Filter(keep func(record int) bool) *Ranking {
+	kept := &Ranking{weights: r.weights}
+	for _, key := range r.keys {
+		if keep(int(uint32(key) >> 1)) {
+			kept.keys = append(kept.keys, key)
+			kept.Attacks += int(key & 1)
+		}
+	}
+	kept.Records = len(kept.keys)
+	return kept
+}
+
+// Partition splits the ranking into parts; group[record] says which, and a negative one means none.
+func (r *Ranking) Partition(group []int32, parts int) []Ranking {
+	rankings := make([]Ranking, parts)
+	for _, g := range group {
+		if g >= 0 {
+			rankings[g].Records++
+		}
+	}
+	for g := range rankings {
+		rankings[g].keys, rankings[g].weights = make([]uint64, 0, rankings[g].Records), r.weights
+	}
+	for _, key := range r.keys {
+		if g := group[uint32(key)>>1]; g >= 0 {
+			rankings[g].keys = append(rankings[g].keys, key)
+			rankings[g].Attacks += int(key & 1)
+		}
+	}
+	return rankings
+}
+
+// BothClasses reports whether there are attacks and normal records.
+func (r *Ranking) BothClasses() bool { return r.Attacks > 0 && r.Attacks < r.Records }
+
+// AP is average precision, Σₙ (Rₙ − Rₙ₋₁)·Pₙ over the distinct scores, as scikit-learn defines it:
+// tied records enter together, and nothing is interpolated.
+func (r *Ranking) AP() float64 {
+	var last Point
+	sum := 0.0
+	for p := range r.Points() {
+		if p.True > last.True {
+			sum += (p.True - last.True) * p.Precision()
+		}
+		last = p
+	}
+	if last.False == 0 {
+		return math.NaN()
+	}
+	return sum / last.True
+}
+
+// ROCAUC is the chance that an attack outscores a normal record, a tie counting half.
+func (r *Ranking) ROCAUC() float64 {
+	var last Point
+	area := 0.0
+	for p := range r.Points() {
+		area += (p.False - last.False) * (p.True + last.True) / 2
+		last = p
+	}
+	return area / (last.True * last.False)
+}
+
+// Deepest returns the lowest threshold that ok accepts, where ok accepts all thresholds above some
+// score. If it accepts none, the point has no alerts and lies just above the highest score.
+func (r *Ranking) Deepest(ok func(Point) bool) Point {
+	deepest := Point{Score: math.MaxFloat32}
+	if r.Records > 0 {
+		_, highest, _ := r.At(0)
+		deepest.Score = math.Nextafter32(highest, math.MaxFloat32)
+	}
+	for p := range r.Points() {
+		if !ok(p) {
+			break
+		}
+		deepest = p
+	}
+	return deepest
+}
+
+// AtFalsePositiveRate returns the lowest threshold that alerts on at most that share of the normal records.
+func (r *Ranking) AtFalsePositiveRate(rate float64) Point {
+	allowed := rate * float64(r.Records-r.Attacks) * (1 + 1e-12)
+	return r.Deepest(func(p Point) bool { return p.False <= allowed })
+}
+
+// BestF1 returns the threshold with the highest F1 = 2·TP/(alerts + attacks). It lies halfway
+// between the lowest score that alerts and the next one, which leaves a margin on both sides.
+func (r *Ranking) BestF1() float32 {
+	best, threshold, wasBest := -1.0, float32(0), false
+	for p := range r.Points() {
+		if middle := threshold/2 + p.Score/2; wasBest && middle > p.Score {
+			threshold = middle
+		}
+		f1 := 2 * p.True / (p.Alerts() + float64(r.Attacks))
+		if wasBest = f1 > best; wasBest {
+			best, threshold = f1, p.Score
+		}
+	}
+	return threshold
+}
+
+// Top returns the lowest score among the k highest, and the share of the records with exactly that
+// score which fit among the k. Counting those by that share makes the order of ties irrelevant.
+func (r *Ranking) Top(k int) (edge float32, share, attacks float64) {
+	var last Point
+	for p := range r.Points() {
+		if p.Alerts() >= float64(k) {
+			share = (float64(k) - last.Alerts()) / (p.Alerts() - last.Alerts())
+			return p.Score, share, last.True + share*(p.True-last.True)
+		}
+		last = p
+	}
+	return last.Score, 1, last.True
+}

@@ -1,0 +1,68 @@
+package svm
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Info is the state of training at a diagnostic: vl_svmtrain's INFO.
+type Info struct {
+	Solver         Solver
+	Lambda         float64
+	BiasMultiplier float64
+	Bias           float64 // b
+
+	Iteration   int64   // records visited
+	Epoch       float64 // Iteration divided by the number of records
+	ElapsedTime float64 // seconds
+
+	Objective, Regularizer, Loss float64 // the first is the sum of the others
+
+	// ScoreVariation, for SGD, is the root mean square change of the scores between their last two
+	// visits. It is infinite until every record has been visited.
+	ScoreVariation float64
+	// For SDCA. DualityGap = Objective − DualObjective bounds how far Objective is from the optimum.
+	DualObjective, DualLoss, DualityGap float64
+}
+
+type field struct {
+	name  string
+	value float64
+}
+
+// fields lists the numbers that apply to the solver, under the manual's names.
+func (i Info) fields() []field {
+	fields := []field{
+		{"iteration", float64(i.Iteration)}, {"epoch", i.Epoch}, {"elapsedTime", i.ElapsedTime},
+		{"objective", i.Objective}, {"regularizer", i.Regularizer}, {"loss", i.Loss},
+	}
+	switch i.Solver {
+	case SGD:
+		fields = append(fields, field{"scoreVariation", i.ScoreVariation})
+	case SDCA:
+		fields = append(fields, field{"dualObjective", i.DualObjective}, field{"dualLoss", i.DualLoss}, field{"dualityGap", i.DualityGap})
+	case None:
+	}
+	return append(fields, field{"bias", i.Bias})
+}
+
+func (i Info) String() string {
+	items := []string{fmt.Sprint("iteration ", i.Iteration)}
+	for _, f := range i.fields()[1:] {
+		items = append(items, fmt.Sprintf("%s %.6g", f.name, f.value))
+	}
+	return strings.Join(items, ", ")
+}
+
+// MarshalJSON writes the fields that apply to the solver, spelled as in the manual. An infinite value is null.
+func (i Info) MarshalJSON() ([]byte, error) {
+	text := fmt.Appendf(nil, `{"solver":%q,"lambda":%v,"biasMultiplier":%v,"iteration":%d`, i.Solver, i.Lambda, i.BiasMultiplier, i.Iteration)
+	for _, f := range i.fields()[1:] {
+		if isFinite(f.value) {
+			text = fmt.Appendf(text, ",%q:%v", f.name, f.value)
+		} else {
+			text = fmt.Appendf(text, ",%q:null", f.name)
+		}
+	}
+	return append(text, '}'), nil
+}

@@ -1,0 +1,160 @@
+package svm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+
+	"example.com/rarebit/dataset"
+	"example.com/rarebit/internal/kernel"
+)
+
+// problem is the data, the model and the scores: all that the solvers share.
+type problem[T dataset.Float] struct {
+	Options
+	x                  dataset.Matrix[T]
+	labels             []float64
+	lambda, multiplier float64
+	loss               loss
+	squares            []float64 // ‖xᵢ‖²
+
+	w      []float64
+	wb     float64
+	scores []float64
+	drift  float64 // the mean square change of the scores at the last evaluation
+
+	random  *rand.PCG
+	pool    *kernel.Pool
+	readers []*reader[T] // one for each task of the pool; the solvers use the first
+	sums    []chunkSums
+}
+
+// chunkRows is the unit of parallel work. Sums are formed by chunk, so threads do not change them.
+const chunkRows = 512
+
+type chunkSums struct{ loss, dual, drift float64 }
+
+func newProblem[T dataset.Float](x dataset.Matrix[T], labels []float64, lambda float64, options Options) (*problem[T], error) {
+	if x == nil || x.Shape().Rows == 0 {
+		return nil, errors.New("there are no records")
+	}
+	shape := x.Shape()
+	o, err := options.resolve(lambda, shape.Rows)
+	if err != nil {
+		return nil, err
+	}
+	if labels == nil && o.Solver == None {
+		labels = make([]float64, shape.Rows)
+	} else if labels == nil {
+		return nil, errors.New("training needs labels")
+	}
+	low, high := losses[o.Loss].bounds()
+	if err := checkList("labels", "record", labels, shape.Rows, "-1 or +1", func(_ int, y float64) bool { return y*y == 1 || o.Solver == None }); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(
+		checkList("Weights", "record", o.Weights, shape.Rows, "finite and not negative", func(_ int, p float64) bool { return p >= 0 }),
+		checkList("Model", "feature", o.Model, shape.Cols, "finite", func(int, float64) bool { return true }),
+		checkList("Dual", "record", o.Dual, shape.Rows, "from the same labels and loss", func(i int, a float64) bool { return labels[i]*a >= low && labels[i]*a <= high }),
+	); err != nil {
+		return nil, err
+	}
+
+	chunks := (shape.Rows + chunkRows - 1) / chunkRows
+	p := &problem[T]{
+		Options: o, x: x, labels: labels, lambda: lambda, multiplier: *o.BiasMultiplier, loss: losses[o.Loss],
+		squares: make([]float64, shape.Rows), w: make([]float64, shape.Cols), scores: make([]float64, shape.Rows),
+		random: rand.NewPCG(o.Seed, 3), sums: make([]chunkSums, chunks),
+	}
+	if copy(p.w, o.Model); o.Bias != 0 {
+		p.wb = o.Bias / p.multiplier
+	}
+	for range min(kernel.Threads(o.Threads), (chunks+3)/4) {
+		p.readers = append(p.readers, new(reader[T]))
+	}
+	p.pool = kernel.NewPool(len(p.readers))
+	p.eachBlock(func(r *reader[T], first int) {
+		for k := range r.Rows {
+			p.squares[first+k] = sumSquares(r.Rows[k].Dense) + sumSquares(r.Rows[k].Value)
+		}
+	})
+	if i := slices.IndexFunc(p.squares, func(s float64) bool { return !isFinite(s) }); i >= 0 {
+		p.pool.Close()
+		return nil, cmp.Or(dataset.CheckFinite(x), fmt.Errorf("record %d is too large to square in float64; scale the data down", i+1))
+	}
+	return p, nil
+}
+
+func (p *problem[T]) weight(i int) float64 {
+	if p.Weights == nil {
+		return 1
+	}
+	return p.Weights[i]
+}
+
+func (p *problem[T]) allRecords() []int32 {
+	all := make([]int32, len(p.scores))
+	for i := range all {
+		all[i] = int32(i)
+	}
+	return all
+}
+
+// eachBlock reads all records on all cores. The blocks of one chunk come to one goroutine, in order.
+func (p *problem[T]) eachBlock(visit func(r *reader[T], first int)) {
+	var taken atomic.Int64
+	p.pool.Run(func(task int) {
+		r := p.readers[task]
+		for from := 0; from < len(p.scores); {
+			from = int(taken.Add(1)-1) * chunkRows
+			for end := min(from+chunkRows, len(p.scores)); from < end; from += len(r.picked) {
+				rows := r.picked[:min(len(r.picked), end-from)]
+				for k := range rows {
+					rows[k] = int32(from + k)
+				}
+				p.x.Read(&r.Block, rows)
+				visit(r, from)
+			}
+		}
+	})
+}
+
+// evaluate scores every record and fills in the primal objective. If dual is not nil, it fills in DualLoss too.
+func (p *problem[T]) evaluate(info *Info, dual []float64) {
+	clear(p.sums)
+	bias := p.wb * p.multiplier
+	if p.Solver == None {
+		bias = p.Bias
+	}
+	p.eachBlock(func(r *reader[T], first int) {
+		var sums chunkSums
+		scores := p.scores[first:][:len(r.Rows)]
+		for k, old := range scores {
+			scores[k] = r.dot(k, p.w) + bias
+			sums.drift += (scores[k] - old) * (scores[k] - old)
+		}
+		for k, score := range scores {
+			if weight, y := p.weight(first+k), p.labels[first+k]; weight > 0 {
+				if sums.loss += weight * p.loss.value(score, y); dual != nil {
+					sums.dual += weight * p.loss.dual(dual[first+k], y)
+				}
+			}
+		}
+		p.sums[first/chunkRows].add(sums)
+	})
+	var total chunkSums
+	for _, sums := range p.sums {
+		total.add(sums)
+	}
+	n := float64(len(p.scores))
+	info.Bias, info.Loss, info.DualLoss, p.drift = bias, total.loss/n, total.dual/n, total.drift/n
+	info.Regularizer = p.lambda / 2 * (sumSquares(p.w) + p.wb*p.wb)
+	info.Objective = info.Regularizer + info.Loss + 0*p.drift // a score that overflowed makes it NaN
+}
+
+func (s *chunkSums) add(other chunkSums) {
+	s.loss, s.dual, s.drift = s.loss+other.loss, s.dual+other.dual, s.drift+other.drift
+}

@@ -1,0 +1,55 @@
+package svm
+
+import (
+	"example.com/rarebit/dataset"
+	"example.com/rarebit/internal/kernel"
+)
+
+// reader holds a block of records. The solvers touch them only through dot and addTo.
+type reader[T dataset.Float] struct {
+	dataset.Block[T]
+	picked   [32]int32
+	partials kernel.Partials
+	_        [64]byte // keeps readers on separate cache lines
+}
+
+// dot returns w·x for record k of the block, and meanwhile fetches one that comes soon.
+func (r *reader[T]) dot(k int, w []float64) float64 {
+	row, even, odd := &r.Rows[k], 0.0, 0.0
+	if len(row.Dense) > 0 {
+		even = kernel.Dot(kernel.Best, &r.partials, w, row.Dense, r.Rows[min(k+2, len(r.Rows)-1)].Dense)
+	}
+	index, value, e := row.Index, row.Value[:len(row.Index)], 1
+	for ; e < len(index); e += 2 {
+		even += w[index[e-1]] * float64(value[e-1])
+		odd += w[index[e]] * float64(value[e])
+	}
+	if e == len(index) {
+		even += w[index[e-1]] * float64(value[e-1])
+	}
+	return even + odd
+}
+
+// addTo sets w += a·x for record k of the block.
+func (r *reader[T]) addTo(k int, w []float64, a float64) {
+	row := &r.Rows[k]
+	if len(row.Dense) > 0 {
+		kernel.Axpy(kernel.Best, w, a, row.Dense)
+	}
+	value := row.Value[:len(row.Index)]
+	for e, j := range row.Index {
+		w[j] += a * float64(value[e])
+	}
+}
+
+func sumSquares[T dataset.Float](x []T) float64 {
+	var a, b, c, d float64
+	for ; len(x) >= 4; x = x[4:] {
+		a, b = a+float64(x[0])*float64(x[0]), b+float64(x[1])*float64(x[1])
+		c, d = c+float64(x[2])*float64(x[2]), d+float64(x[3])*float64(x[3])
+	}
+	for _, v := range x {
+		a += float64(v) * float64(v)
+	}
+	return a + b + c + d
+}
