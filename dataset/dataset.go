@@ -36,6 +36,7 @@ type Block[T Float] struct {
 
 	values  []T
 	indices []int32
+	starts  []int
 }
 
 // Resize gives the block n rows, for a Matrix to fill.

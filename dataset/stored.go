@@ -69,29 +69,41 @@ func Store[T Float](x Matrix[T]) *Stored[T] {
 // Shape implements Matrix.
 func (m *Stored[T]) Shape() Shape { return m.shape }
 
-// prefetched is how many values of each row Read asks the cache for. Past them the CPU sees the pattern.
-const prefetched = 128
-
 // Read implements Matrix.
 func (m *Stored[T]) Read(dst *Block[T], rows []int32) {
 	dst.Resize(len(rows))
+	if len(rows) > 1 && int(rows[len(rows)-1]-rows[0]) != len(rows)-1 {
+		m.prefetch(dst, rows)
+	}
 	width := m.shape.DenseCols
 	for k, i := range rows {
 		row := &dst.Rows[k]
-		row.Dense, row.Index, row.Value = m.dense[int(i)*width:][:width], nil, nil
-		if m.offsets != nil {
+		if row.Dense = m.dense[int(i)*width:][:width]; m.offsets == nil {
+			row.Index, row.Value = nil, nil
+		} else {
 			from, to := m.offsets[i], m.offsets[i+1]
 			row.Index, row.Value = m.index[from:to], m.value[from:to]
 		}
 	}
-	if len(rows) < 2 || int(rows[len(rows)-1]-rows[0]) == len(rows)-1 {
-		return
+}
+
+// prefetch overlaps the cache misses of scattered rows. In a long row the CPU soon sees the pattern itself.
+func (m *Stored[T]) prefetch(dst *Block[T], rows []int32) {
+	const longRow = 64
+	dst.starts = slices.Grow(dst.starts[:0], 2*len(rows))
+	starts, again := dst.starts[:len(rows)], dst.starts[len(rows):2*len(rows)]
+	if len(m.dense) > 0 {
+		for k, i := range rows {
+			starts[k] = int(i) * m.shape.DenseCols
+		}
+		kernel.Prefetch(m.dense, starts, min(m.shape.DenseCols, longRow))
 	}
-	for k := range dst.Rows {
-		row := &dst.Rows[k]
-		entries := min(len(row.Index), prefetched)
-		kernel.Prefetch(row.Dense[:min(width, prefetched)])
-		kernel.Prefetch(row.Index[:entries])
-		kernel.Prefetch(row.Value[:entries])
+	if len(m.index) > 0 {
+		for k, i := range rows {
+			starts[k], again[k] = m.offsets[i], m.offsets[i]
+		}
+		typical := min(len(m.index)/m.shape.Rows, longRow)
+		kernel.Prefetch(m.index, starts, typical)
+		kernel.Prefetch(m.value, again, typical)
 	}
 }

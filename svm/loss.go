@@ -1,10 +1,6 @@
 package svm
 
-import (
-	"math"
-
-	"example.com/rarebit/internal/metric"
-)
+import "math"
 
 // Loss is the cost of score s for label y. Names ignore letter case.
 type Loss string
@@ -73,7 +69,7 @@ func (l absolute) step(a, s, y, q float64) float64 {
 		return y
 	}
 	low, high := l.bounds()
-	return y * min(max(y*a+(1-y*s)/q, low), high)
+	return y * clip(y*a+(1-y*s)*(1/q), low, high) // 1/q does not wait for s
 }
 
 type squared struct{ oneSided bool }
@@ -94,53 +90,17 @@ func (l squared) bounds() (low, high float64) {
 }
 
 func (l squared) step(a, s, y, q float64) float64 {
-	low, _ := l.bounds()
-	return y * max(y*(a+(y-s-a/2)/(q+0.5)), low)
+	low, high := l.bounds()
+	return y * clip(y*(a+(y-s-a/2)*(1/(q+0.5))), low, high)
 }
 
-type logistic struct{}
-
-func (logistic) value(s, y float64) float64  { return metric.Softplus(-y * s) }
-func (logistic) slope(s, y float64) float64  { return -y * metric.Sigmoid(-y*s) }
-func (logistic) bounds() (low, high float64) { return 0, 1 }
-
-func (logistic) dual(a, y float64) float64 {
-	v := y * a
-	if v <= 0 || v >= 1 {
-		return 0
+// clip is quicker than min and max, which take care over NaN and −0. It turns NaN into low.
+func clip(x, low, high float64) float64 {
+	switch {
+	case x > high:
+		return high
+	case x > low:
+		return x
 	}
-	return -v*math.Log(v) - (1-v)*math.Log(1-v)
-}
-
-// step returns y·σ(z) for the root z of f(z) = z + y·s + q·(σ(z) − y·a), which rises. It takes Halley's
-// steps inside a bracket, and halves the bracket when one would leave it or gains too little.
-func (logistic) step(a, s, y, q float64) float64 {
-	const (
-		closeEnough = 1e-4 // the error after a step d is of order d³
-		saturated   = 745  // σ is 0 or 1 beyond this
-	)
-	margin, old := y*s, y*a
-	low, high := max(-margin-q*(1-old), -saturated), min(-margin+q*old, saturated)
-	z, lastMove := min(max(-margin, -saturated), saturated), math.Inf(1)
-	for {
-		v := metric.Sigmoid(z)
-		f, slope := z+margin+q*(v-old), v*(1-v)
-		if f > 0 {
-			high = z
-		} else {
-			low = z
-		}
-		rise, bend := 1+q*slope, slope*(1-2*v)
-		d := -f * rise / (rise*rise - 0.5*f*q*bend)
-		if math.Abs(d) < closeEnough && math.Abs(f) < 2*closeEnough*rise {
-			return y * (v + d*(slope+d*(bend/2+d*slope*(1-6*slope)/6)))
-		}
-		if next := z + d; !(next >= low && next <= high && math.Abs(d) < lastMove/2) {
-			d = (low+high)/2 - z
-		}
-		if !(high-low > 1e-12) {
-			return y * v
-		}
-		z, lastMove = z+d, math.Abs(d)
-	}
+	return low
 }

@@ -63,6 +63,9 @@ func newProblem[T dataset.Float](x dataset.Matrix[T], labels []float64, lambda f
 		return nil, err
 	}
 
+	if o.Loss == Logistic {
+		fillNodes()
+	}
 	chunks := (shape.Rows + chunkRows - 1) / chunkRows
 	p := &problem[T]{
 		Options: o, x: x, labels: labels, lambda: lambda, multiplier: *o.BiasMultiplier, loss: losses[o.Loss],
@@ -122,39 +125,42 @@ func (p *problem[T]) eachBlock(visit func(r *reader[T], first int)) {
 	})
 }
 
-// evaluate scores every record and fills in the primal objective. If dual is not nil, it fills in DualLoss too.
-func (p *problem[T]) evaluate(info *Info, dual []float64) {
-	clear(p.sums)
+// evaluate scores every record and fills in the primal objective. If dual is not nil, it fills in DualLoss too,
+// and sets gaps[i] to pᵢ·(ℓ(sᵢ) + ℓ*(−aᵢ) + aᵢ·sᵢ).
+func (p *problem[T]) evaluate(info *Info, dual, gaps []float64) {
 	bias := p.wb * p.multiplier
 	if p.Solver == None {
 		bias = p.Bias
 	}
 	p.eachBlock(func(r *reader[T], first int) {
-		var sums chunkSums
+		sums := &r.sums
+		if first%chunkRows == 0 {
+			*sums = chunkSums{}
+		}
 		scores := p.scores[first:][:len(r.Rows)]
 		for k, old := range scores {
 			scores[k] = r.dot(k, p.w) + bias
 			sums.drift += (scores[k] - old) * (scores[k] - old)
 		}
 		for k, score := range scores {
-			if weight, y := p.weight(first+k), p.labels[first+k]; weight > 0 {
-				if sums.loss += weight * p.loss.value(score, y); dual != nil {
-					sums.dual += weight * p.loss.dual(dual[first+k], y)
-				}
+			i := first + k
+			weight, loss := p.weight(i), p.loss.value(score, p.labels[i])
+			if sums.loss += weight * loss; dual != nil {
+				dualLoss := p.loss.dual(dual[i], p.labels[i])
+				sums.dual += weight * dualLoss
+				gaps[i] = weight * (loss - dualLoss + dual[i]*score)
 			}
 		}
-		p.sums[first/chunkRows].add(sums)
+		if end := first + len(scores); end%chunkRows == 0 || end == len(p.scores) {
+			p.sums[first/chunkRows] = *sums
+		}
 	})
 	var total chunkSums
 	for _, sums := range p.sums {
-		total.add(sums)
+		total.loss, total.dual, total.drift = total.loss+sums.loss, total.dual+sums.dual, total.drift+sums.drift
 	}
 	n := float64(len(p.scores))
 	info.Bias, info.Loss, info.DualLoss, p.drift = bias, total.loss/n, total.dual/n, total.drift/n
 	info.Regularizer = p.lambda / 2 * (sumSquares(p.w) + p.wb*p.wb)
 	info.Objective = info.Regularizer + info.Loss + 0*p.drift // a score that overflowed makes it NaN
-}
-
-func (s *chunkSums) add(other chunkSums) {
-	s.loss, s.dual, s.drift = s.loss+other.loss, s.dual+other.dual, s.drift+other.drift
 }

@@ -9,6 +9,7 @@ import (
 type reader[T dataset.Float] struct {
 	dataset.Block[T]
 	picked   [32]int32
+	sums     chunkSums
 	partials kernel.Partials
 	_        [64]byte // keeps readers on separate cache lines
 }
@@ -19,13 +20,13 @@ func (r *reader[T]) dot(k int, w []float64) float64 {
 	if len(row.Dense) > 0 {
 		even = kernel.Dot(kernel.Best, &r.partials, w, row.Dense, r.Rows[min(k+2, len(r.Rows)-1)].Dense)
 	}
-	index, value, e := row.Index, row.Value[:len(row.Index)], 1
-	for ; e < len(index); e += 2 {
-		even += w[index[e-1]] * float64(value[e-1])
-		odd += w[index[e]] * float64(value[e])
+	index, value := row.Index, row.Value[:len(row.Index)]
+	for ; len(index) >= 4 && len(value) >= 4; index, value = index[4:], value[4:] {
+		even += w[index[0]]*float64(value[0]) + w[index[1]]*float64(value[1])
+		odd += w[index[2]]*float64(value[2]) + w[index[3]]*float64(value[3])
 	}
-	if e == len(index) {
-		even += w[index[e-1]] * float64(value[e-1])
+	for e, j := range index {
+		odd += w[j] * float64(value[e])
 	}
 	return even + odd
 }
@@ -36,8 +37,14 @@ func (r *reader[T]) addTo(k int, w []float64, a float64) {
 	if len(row.Dense) > 0 {
 		kernel.Axpy(kernel.Best, w, a, row.Dense)
 	}
-	value := row.Value[:len(row.Index)]
-	for e, j := range row.Index {
+	index, value := row.Index, row.Value[:len(row.Index)]
+	for ; len(index) >= 4 && len(value) >= 4; index, value = index[4:], value[4:] {
+		w[index[0]] += a * float64(value[0])
+		w[index[1]] += a * float64(value[1])
+		w[index[2]] += a * float64(value[2])
+		w[index[3]] += a * float64(value[3])
+	}
+	for e, j := range index {
 		w[j] += a * float64(value[e])
 	}
 }

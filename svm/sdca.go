@@ -1,10 +1,6 @@
 package svm
 
-import (
-	"math"
-
-	"example.com/rarebit/dataset"
-)
+import "example.com/rarebit/dataset"
 
 // sdca is stochastic dual coordinate ascent (Shalev-Shwartz and Zhang, 2013). It maximizes
 //
@@ -13,13 +9,16 @@ import (
 // over one aᵢ at a time. It stores aᵢ itself and not pᵢ·aᵢ, which rounding would push out of its range.
 type sdca[T dataset.Float] struct {
 	*problem[T]
-	dual        []float64
-	perRecord   float64 // 1/(λ·N)
-	all, active []int32
+	dual, gaps []float64 // aᵢ, and each record's part of N times the duality gap
+	perRecord  float64   // 1/(λ·N)
+	shrinking
 }
 
 func newSDCA[T dataset.Float](p *problem[T]) *sdca[T] {
-	s := &sdca[T]{problem: p, dual: make([]float64, len(p.scores)), perRecord: 1 / (p.lambda * float64(len(p.scores))), all: p.allRecords()}
+	n := len(p.scores)
+	s := &sdca[T]{problem: p, dual: make([]float64, n), gaps: make([]float64, n), perRecord: 1 / (p.lambda * float64(n))}
+	s.all, s.active, s.moving = p.allRecords(), make([]int32, 0, n), make([]int32, 0, n)
+	s.low, s.high = p.loss.bounds()
 	if copy(s.dual, p.Dual) > 0 {
 		r := p.readers[0]
 		for from := 0; from < len(s.all); from += len(r.picked) {
@@ -50,39 +49,17 @@ func (s *sdca[T]) visit(records []int32) {
 	s.x.Read(&r.Block, records)
 	for k, i := range records {
 		if c := &scalars[k]; c.gain > 0 {
-			a := s.loss.step(c.a, r.dot(k, s.w)+s.wb*s.multiplier, c.y, c.q)
+			score := r.dot(k, s.w) + s.wb*s.multiplier
+			a := s.loss.step(c.a, score, c.y, c.q)
 			s.dual[i] = a
 			s.add(r, k, c.gain*(a-c.a))
+			s.moving = s.keepUnlessHeld(s.moving, i, c.y*a, c.y*score)
 		}
 	}
 }
-
-// candidates shrinks the problem, as LIBLINEAR does (Hsieh et al., 2008, section 3.2): for one epoch it
-// leaves out the records whose aᵢ is held at a bound by a margin that the scores' drift is unlikely to close.
-// Every diagnostic covers all records, so the gap is exact.
-func (s *sdca[T]) candidates(fresh bool) []int32 {
-	if !fresh || s.Loss == Logistic || s.Loss == L2 { // these never reach a bound
-		return s.all
-	}
-	low, high := s.loss.bounds()
-	reach := shrinkReach * math.Sqrt(s.drift)
-	s.active = s.active[:0]
-	for i, score := range s.scores {
-		a, margin := s.labels[i]*s.dual[i], s.labels[i]*score
-		if held := a == low && margin > 1+reach || a == high && margin < 1-reach; !held && s.weight(i) > 0 {
-			s.active = append(s.active, int32(i))
-		}
-	}
-	if len(s.active) == 0 {
-		return s.all
-	}
-	return s.active
-}
-
-var shrinkReach = 0.5
 
 func (s *sdca[T]) diagnose(info *Info) bool {
-	s.evaluate(info, s.dual)
+	s.evaluate(info, s.dual, s.gaps)
 	info.DualObjective = info.DualLoss - info.Regularizer
 	info.DualityGap = max(0, info.Objective-info.DualObjective) // only rounding can make it negative
 	return info.DualityGap < s.Epsilon

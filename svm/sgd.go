@@ -30,12 +30,13 @@ func newSGD[T dataset.Float](p *problem[T]) *sgd[T] {
 	}
 	if p.Model != nil || p.Bias != 0 {
 		s.start = new(Info)
-		p.evaluate(s.start, nil)
+		p.evaluate(s.start, nil, nil)
 	}
 	return s
 }
 
-func (s *sgd[T]) candidates(bool) []int32 { return s.all }
+func (s *sgd[T]) firstPass(bool) []int32 { return s.all }
+func (s *sgd[T]) nextPass() []int32      { return s.all }
 
 func (s *sgd[T]) visit(records []int32) {
 	r, biasRate, b := s.readers[0], *s.BiasLearningRate, s.multiplier
@@ -61,7 +62,7 @@ func (s *sgd[T]) diagnose(info *Info) bool {
 		s.w[j] *= s.factor
 	}
 	s.factor = 1
-	s.evaluate(info, nil)
+	s.evaluate(info, nil, nil)
 	info.ScoreVariation = math.Sqrt(sumSquares(s.change) / float64(len(s.change)))
 	return info.ScoreVariation < s.Epsilon
 }
@@ -73,6 +74,6 @@ func (s *sgd[T]) keepBetter(r *Result) {
 		if copy(s.w, s.Model); s.multiplier > 0 {
 			s.wb = s.Bias / s.multiplier
 		}
-		s.evaluate(&r.Info, nil)
+		s.evaluate(&r.Info, nil, nil)
 	}
 }

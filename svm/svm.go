@@ -33,9 +33,11 @@ type Result struct {
 type solver interface {
 	// visit takes one step for each record.
 	visit(records []int32)
-	// candidates returns the records that the next epoch draws from.
+	// firstPass returns the records that an epoch begins with.
 	// fresh tells that the problem's scores are those of its model.
-	candidates(fresh bool) []int32
+	firstPass(fresh bool) []int32
+	// nextPass returns the records to visit next if the epoch has iterations left; none skips those.
+	nextPass() []int32
 	// diagnose scores all records, fills in info, and tells whether the model has converged.
 	diagnose(info *Info) bool
 }
@@ -69,7 +71,7 @@ func Train[T dataset.Float](ctx context.Context, x dataset.Matrix[T], labels []f
 
 	switch p.Solver {
 	case None:
-		err = diagnose(func(info *Info) bool { p.evaluate(info, nil); return true }, 0)
+		err = diagnose(func(info *Info) bool { p.evaluate(info, nil, nil); return true }, 0)
 	case SDCA:
 		s := newSDCA(p)
 		err, r.Dual = p.iterate(ctx, s, r, diagnose), s.dual
@@ -88,20 +90,22 @@ func Train[T dataset.Float](ctx context.Context, x dataset.Matrix[T], labels []f
 
 var errOverflow = errors.New("the objective is too large for float64; scale down the data or the weights, or raise lambda")
 
-// iterate runs epochs of N iterations, each over fresh permutations of the solver's candidates.
+// iterate runs epochs of N iterations, each made of shuffled passes over the records that the solver names.
 func (p *problem[T]) iterate(ctx context.Context, s solver, r *Result, diagnose func(func(*Info) bool, int64) error) error {
 	const blockRows = 32
-	var pool, pending []int32
+	var pending []int32
 	n := int64(len(p.scores))
 	for done, diagnosed := int64(0), int64(-1); ; {
 		if done%n == 0 {
-			pool, pending = s.candidates(diagnosed == done), nil
+			pending = p.shuffle(s.firstPass(diagnosed == done))
 		}
 		stop := done + min(n-done%n, p.DiagnosticFrequency-done%p.DiagnosticFrequency, p.MaxNumIterations-done, 1<<14)
 		for done < stop {
 			if len(pending) == 0 {
-				p.shuffle(pool)
-				pending = pool
+				pending = p.shuffle(s.nextPass())
+			}
+			if len(pending) == 0 {
+				done = stop
 			}
 			count := min(int64(len(pending)), stop-done, blockRows)
 			s.visit(pending[:count])
@@ -119,11 +123,12 @@ func (p *problem[T]) iterate(ctx context.Context, s solver, r *Result, diagnose 
 }
 
 // shuffle is Fisher and Yates's, with the bias of at most 2⁻³³ that skipping rejection leaves.
-func (p *problem[T]) shuffle(records []int32) {
+func (p *problem[T]) shuffle(records []int32) []int32 {
 	for i := len(records) - 1; i > 0; i-- {
 		j, _ := bits.Mul64(p.random.Uint64(), uint64(i+1))
 		records[i], records[j] = records[j], records[i]
 	}
+	return records
 }
 
 func (p *problem[T]) logSettings() {

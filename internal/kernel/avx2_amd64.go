@@ -106,4 +106,4 @@ func axpy64AVX2(w, x []float64, n int, a float64)
 func matchBytesAVX2(masks []uint64, text []byte, n int, first, second uint32)
 
 //go:noescape
-func prefetchAVX2(address uintptr, n int)
+func prefetchAVX2(base uintptr, starts []int, n, bytes int)

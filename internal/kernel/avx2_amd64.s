@@ -2302,16 +2302,25 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func prefetchAVX2(address uintptr, n int)
+// func prefetchAVX2(base uintptr, starts []int, n int, bytes int)
 // Requires: AVX, MMX+
-TEXT ·prefetchAVX2(SB), NOSPLIT, $0-16
-	MOVQ address+0(FP), BX
-	MOVQ n+8(FP), CX
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48
+	MOVQ base+0(FP), BX
+	MOVQ starts_base+8(FP), CX
+	MOVQ n+32(FP), DI
 
 loop1:
-	PREFETCHT0 (BX)
-	ADDQ       $+64, BX
-	SUBQ       $+64, CX
+	MOVQ (CX), DX
+	LEAQ (DX)(BX*1), DX
+	MOVQ bytes+40(FP), SI
+
+loop2:
+	PREFETCHT0 (DX)
+	ADDQ       $+64, DX
+	SUBQ       $+64, SI
+	JGT        loop2
+	ADDQ       $+8, CX
+	SUBQ       $+1, DI
 	JGT        loop1
 	VZEROUPPER
 	RET

@@ -130,4 +130,4 @@ func axpy64AVX512(w, x []float64, n int, a float64)
 func matchBytesAVX512(masks []uint64, text []byte, n int, first, second uint32)
 
 //go:noescape
-func prefetchAVX512(address uintptr, n int)
+func prefetchAVX512(base uintptr, starts []int, n, bytes int)

@@ -35,7 +35,7 @@ type Set struct {
 	axpy32       func(w []float64, x []float32, n int, a float64)
 	axpy64       func(w, x []float64, n int, a float64)
 	matchBytes   func(masks []uint64, text []byte, n int, first, second uint32)
-	prefetch     func(address uintptr, n int)
+	prefetch     func(base uintptr, starts []int, n, bytes int)
 }
 
 type (

@@ -170,7 +170,7 @@ var calls = map[string]func(s *Set, a *arena){
 		for i, shown := 0, a.floats(64*len(masks)); i < len(shown); i++ {
 			shown[i] = float32(masks[i/64] >> (i % 64) & 1)
 		}
-		Prefetch(text)
+		Prefetch(text, []int{0, 1 << 40}, 100)
 	},
 }
 

@@ -106,4 +106,4 @@ func axpy64NEON(w, x []float64, n int, a float64)
 func matchBytesNEON(masks []uint64, text []byte, n int, first, second uint32)
 
 //go:noescape
-func prefetchNEON(address uintptr, n int)
+func prefetchNEON(base uintptr, starts []int, n, bytes int)

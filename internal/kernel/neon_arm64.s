@@ -3102,16 +3102,25 @@ loop1:
 	BGT loop1
 	RET
 
-// func prefetchNEON(address uintptr, n int)
-TEXT ·prefetchNEON(SB), NOSPLIT, $0-16
+// func prefetchNEON(base uintptr, starts []int, n int, bytes int)
+TEXT ·prefetchNEON(SB), NOSPLIT, $0-48
 	MOVD $constants<>(SB), R16
-	MOVD address+0(FP), R0
-	MOVD n+8(FP), R1
+	MOVD base+0(FP), R0
+	MOVD starts_base+8(FP), R1
+	MOVD n+32(FP), R4
 
 loop1:
-	PRFM 0(R0), PLDL1KEEP
-	ADD $64, R0
-	SUBS $64, R1
+	MOVD (R1), R2
+	ADD R0<<0, R2
+	MOVD bytes+40(FP), R3
+
+loop2:
+	PRFM 0(R2), PLDL1KEEP
+	ADD $64, R2
+	SUBS $64, R3
+	BGT loop2
+	ADD $8, R1
+	SUBS $1, R4
 	BGT loop1
 	RET
 

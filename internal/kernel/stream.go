@@ -59,10 +59,15 @@ func (s *Set) MatchBytes(masks []uint64, text []byte, first, second byte) {
 	}
 }
 
-// Prefetch asks for x to be brought into the cache.
-func Prefetch[T any](x []T) {
-	if len(x) > 0 {
-		address := uintptr(unsafe.Pointer(&x[0]))
-		Best.prefetch(address, len(x)*int(unsafe.Sizeof(x[0]))+int(address%64))
+// Prefetch asks for count values of x to be brought into the cache, from each of starts.
+// It reads nothing, so they may lie outside x. It overwrites starts.
+func Prefetch[T any](x []T, starts []int, count int) {
+	if len(x) == 0 || len(starts) == 0 {
+		return
 	}
+	size := int(unsafe.Sizeof(x[0]))
+	for k := range starts {
+		starts[k] *= size
+	}
+	Best.prefetch(uintptr(unsafe.Pointer(&x[0])), starts, len(starts), count*size+63)
 }

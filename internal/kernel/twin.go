@@ -14,7 +14,7 @@ var twin = Set{
 	squash: squashGo, squashSlope: squashSlopeGo, dropout: dropoutGo, crossEntropy: crossEntropyGo,
 	adam: adamGo, momentum: momentumGo, drain: drainGo, approach: approachGo, standardize: standardizeGo,
 	dot32: dotGo[float32], dot64: dotGo[float64], axpy32: axpyGo[float32], axpy64: axpyGo[float64],
-	matchBytes: matchBytesGo, prefetch: func(uintptr, int) {},
+	matchBytes: matchBytesGo, prefetch: func(uintptr, []int, int, int) {},
 }
 
 const (

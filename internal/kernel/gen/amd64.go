@@ -116,6 +116,8 @@ func (m *amd64) addScaled(dst, src reg, shift int) {
 	m.LEAQ(operand.Mem{Base: amd64Registers[dst], Index: index, Scale: 1 << shift}, amd64Registers[dst])
 }
 
+func (m *amd64) loadInt(dst, base reg) { m.MOVQ(at(base, 0), amd64Registers[dst]) }
+
 func (m *amd64) loadIndex(dst, base reg, offset int) {
 	m.MOVL(at(base, offset), amd64Registers[dst].As32())
 }

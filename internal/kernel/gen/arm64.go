@@ -91,6 +91,7 @@ func (m *arm64) addConst(dst reg, value int)       { m.emit("ADD $%d, R%d", valu
 func (m *arm64) subtract(dst, src reg)             { m.emit("SUB R%d, R%d", src, dst) }
 func (m *arm64) addScaled(dst, src reg, shift int) { m.emit("ADD R%d<<%d, R%d", src, shift, dst) }
 
+func (m *arm64) loadInt(dst, base reg)               { m.emit("MOVD (R%d), R%d", base, dst) }
 func (m *arm64) loadIndex(dst, base reg, offset int) { m.emit("MOVWU %d(R%d), R%d", offset, base, dst) }
 func (m *arm64) prefetch(base reg, offset int)       { m.emit("PRFM %d(R%d), PLDL1KEEP", offset, base) }
 

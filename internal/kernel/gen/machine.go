@@ -78,6 +78,7 @@ type machine interface {
 	addConst(dst reg, value int)
 	addScaled(dst, src reg, shift int) // dst += src << shift
 	subtract(dst, src reg)
+	loadInt(dst, base reg)
 	loadIndex(dst, base reg, offset int) // a 32-bit value
 	prefetch(base reg, offset int)
 

@@ -56,7 +56,7 @@ var routines = []routine{
 	{"axpy32", "w []float64, x []float32, n int, a float64", func(w *writer) { axpy(w, 4) }},
 	{"axpy64", "w, x []float64, n int, a float64", func(w *writer) { axpy(w, 8) }},
 	{"matchBytes", "masks []uint64, text []byte, n int, first, second uint32", matchBytes},
-	{"prefetch", "address uintptr, n int", prefetch},
+	{"prefetch", "base uintptr, starts []int, n, bytes int", prefetch},
 }
 
 func (t tier) tiledRoutines() []tiled {

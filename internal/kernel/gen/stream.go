@@ -57,9 +57,15 @@ func matchBytes(w *writer) {
 }
 
 func prefetch(w *writer) {
-	address := w.arg("address")
-	w.repeat(w.arg("n"), line, func() {
-		w.prefetch(address, 0)
-		w.addConst(address, line)
+	base, starts, address, left := w.arg("base"), w.arg("starts"), w.reg(), w.reg()
+	w.repeat(w.arg("n"), 1, func() {
+		w.loadInt(address, starts)
+		w.addScaled(address, base, 0)
+		w.argument(left, "bytes")
+		w.repeat(left, line, func() {
+			w.prefetch(address, 0)
+			w.addConst(address, line)
+		})
+		w.addConst(starts, 8)
 	})
 }

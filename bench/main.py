@@ -1,0 +1,19 @@
+"""Print rarebit beside its peers, as Markdown tables.
+
+usage: bench/run [SUITE]...
+"""
+import importlib
+import sys
+import warnings
+
+from harness import WORK
+
+SUITES = ("networks", "linear")
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(SUITES):
+        sys.exit(f"no suite {', '.join(unknown)}; there are {', '.join(SUITES)}")
+    warnings.simplefilter("ignore")  # the peers warn that one epoch has not converged
+    WORK.mkdir(parents=True, exist_ok=True)
+    for suite in sys.argv[1:] or SUITES:
+        importlib.import_module(suite).run()
