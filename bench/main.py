@@ -8,7 +8,7 @@ import warnings
 
 from harness import WORK
 
-SUITES = ("networks", "linear")
+SUITES = ("networks", "linear", "reading")
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SUITES):

@@ -8,12 +8,14 @@ import (
 	"encoding/json"
 	"log"
 	"os"
-	"runtime"
+	"runtime/debug"
+	"runtime/pprof"
 	"strconv"
 	"strings"
 	"time"
 
 	"example.com/rarebit/dataset"
+	"example.com/rarebit/internal/table"
 	"example.com/rarebit/mlp"
 	"example.com/rarebit/svm"
 )
@@ -21,7 +23,7 @@ import (
 type result = map[string]any
 
 // A job loads its input and returns the work to time.
-var jobs = map[string]func(args []string) func() result{"mlp": trainNetwork, "svm": trainLinear}
+var jobs = map[string]func(args []string) func() result{"mlp": trainNetwork, "svm": trainLinear, "read": read}
 
 func main() {
 	if len(os.Args) < 2 || jobs[os.Args[1]] == nil {
@@ -29,7 +31,11 @@ func main() {
 	}
 	work := jobs[os.Args[1]](os.Args[2:])
 	work()
-	runtime.GC()
+	debug.FreeOSMemory() // so that the timed run pays for fresh memory, as a first one does
+	if path := os.Getenv("RAREBIT_PROFILE"); path != "" {
+		must(0, pprof.StartCPUProfile(must(os.Create(path))))
+		defer pprof.StopCPUProfile()
+	}
 	began := time.Now()
 	out := work()
 	out["seconds"] = time.Since(began).Seconds()
@@ -85,4 +91,9 @@ func trainLinear(args []string) func() result {
 		r := must(svm.Train(context.Background(), x, labels, lambda, options))
 		return result{"w": r.W, "b": r.B, "epochs": r.Info.Epoch}
 	}
+}
+
+// read takes paths.
+func read(args []string) func() result {
+	return func() result { return result{"records": must(table.Load(context.Background(), args, new(table.Options))).Rows} }
 }

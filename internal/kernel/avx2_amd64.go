@@ -27,6 +27,7 @@ var setAVX2 = Set{
 	axpy32:        axpy32AVX2,
 	axpy64:        axpy64AVX2,
 	matchBytes:    matchBytesAVX2,
+	positions:     positionsAVX2,
 	prefetch:      prefetchAVX2,
 }
 
@@ -104,6 +105,9 @@ func axpy64AVX2(w, x []float64, n int, a float64)
 
 //go:noescape
 func matchBytesAVX2(masks []uint64, text []byte, n int, first, second uint32)
+
+//go:noescape
+func positionsAVX2(dst []int32, masks []uint64, n int)
 
 //go:noescape
 func prefetchAVX2(base uintptr, starts []int, n, bytes int)

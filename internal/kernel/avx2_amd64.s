@@ -2302,6 +2302,63 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func positionsAVX2(dst []int32, masks []uint64, n int)
+// Requires: AVX, BMI, POPCNT
+TEXT ·positionsAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), BX
+	MOVQ masks_base+24(FP), CX
+	MOVQ $+0, DX
+	MOVQ n+48(FP), R10
+
+loop1:
+	MOVQ    (CX), SI
+	POPCNTQ SI, DI
+	MOVQ    BX, R8
+	LEAQ    (BX)(DI*4), BX
+
+loop2:
+	TZCNTQ SI, R9
+	BLSRQ  SI, SI
+	LEAQ   (R9)(DX*1), R9
+	MOVL   R9, (R8)
+	TZCNTQ SI, R9
+	BLSRQ  SI, SI
+	LEAQ   (R9)(DX*1), R9
+	MOVL   R9, 4(R8)
+	TZCNTQ SI, R9
+	BLSRQ  SI, SI
+	LEAQ   (R9)(DX*1), R9
+	MOVL   R9, 8(R8)
+	TZCNTQ SI, R9
+	BLSRQ  SI, SI
+	LEAQ   (R9)(DX*1), R9
+	MOVL   R9, 12(R8)
+	TZCNTQ SI, R9
+	BLSRQ  SI, SI
+	LEAQ   (R9)(DX*1), R9
+	MOVL   R9, 16(R8)
+	TZCNTQ SI, R9
+	BLSRQ  SI, SI
+	LEAQ   (R9)(DX*1), R9
+	MOVL   R9, 20(R8)
+	TZCNTQ SI, R9
+	BLSRQ  SI, SI
+	LEAQ   (R9)(DX*1), R9
+	MOVL   R9, 24(R8)
+	TZCNTQ SI, R9
+	BLSRQ  SI, SI
+	LEAQ   (R9)(DX*1), R9
+	MOVL   R9, 28(R8)
+	ADDQ   $+32, R8
+	SUBQ   $+8, DI
+	JGT    loop2
+	ADDQ   $+8, CX
+	ADDQ   $+64, DX
+	SUBQ   $+1, R10
+	JGT    loop1
+	VZEROUPPER
+	RET
+
 // func prefetchAVX2(base uintptr, starts []int, n int, bytes int)
 // Requires: AVX, MMX+
 TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48

@@ -27,6 +27,7 @@ var setAVX512 = Set{
 	axpy32:        axpy32AVX512,
 	axpy64:        axpy64AVX512,
 	matchBytes:    matchBytesAVX512,
+	positions:     positionsAVX512,
 	prefetch:      prefetchAVX512,
 }
 
@@ -128,6 +129,9 @@ func axpy64AVX512(w, x []float64, n int, a float64)
 
 //go:noescape
 func matchBytesAVX512(masks []uint64, text []byte, n int, first, second uint32)
+
+//go:noescape
+func positionsAVX512(dst []int32, masks []uint64, n int)
 
 //go:noescape
 func prefetchAVX512(base uintptr, starts []int, n, bytes int)

@@ -35,6 +35,7 @@ type Set struct {
 	axpy32       func(w []float64, x []float32, n int, a float64)
 	axpy64       func(w, x []float64, n int, a float64)
 	matchBytes   func(masks []uint64, text []byte, n int, first, second uint32)
+	positions    func(dst []int32, masks []uint64, n int)
 	prefetch     func(base uintptr, starts []int, n, bytes int)
 }
 
@@ -75,7 +76,7 @@ func Pad(n int) int { return (n + Lanes - 1) &^ (Lanes - 1) }
 
 // Floats returns n zeros that start on a cache line.
 func Floats(n int) []float32 {
-	buffer := make([]float32, n+Lanes)
+	buffer := Large[float32](n + Lanes)
 	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % 64 / 4)
 	return buffer[skip : skip+n : skip+n]
 }

@@ -170,6 +170,9 @@ var calls = map[string]func(s *Set, a *arena){
 		for i, shown := 0, a.floats(64*len(masks)); i < len(shown); i++ {
 			shown[i] = float32(masks[i/64] >> (i % 64) & 1)
 		}
+		for i, position := range s.AppendPositions(nil, masks) {
+			a.memory[0][i] += float32(position)
+		}
 		Prefetch(text, []int{0, 1 << 40}, 100)
 	},
 }

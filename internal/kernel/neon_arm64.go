@@ -27,6 +27,7 @@ var setNEON = Set{
 	axpy32:        axpy32NEON,
 	axpy64:        axpy64NEON,
 	matchBytes:    matchBytesNEON,
+	positions:     positionsNEON,
 	prefetch:      prefetchNEON,
 }
 
@@ -104,6 +105,9 @@ func axpy64NEON(w, x []float64, n int, a float64)
 
 //go:noescape
 func matchBytesNEON(masks []uint64, text []byte, n int, first, second uint32)
+
+//go:noescape
+func positionsNEON(dst []int32, masks []uint64, n int)
 
 //go:noescape
 func prefetchNEON(base uintptr, starts []int, n, bytes int)

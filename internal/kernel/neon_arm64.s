@@ -3102,6 +3102,81 @@ loop1:
 	BGT loop1
 	RET
 
+// func positionsNEON(dst []int32, masks []uint64, n int)
+TEXT ·positionsNEON(SB), NOSPLIT, $0-56
+	MOVD $constants<>(SB), R16
+	MOVD dst_base+0(FP), R0
+	MOVD masks_base+24(FP), R1
+	MOVD $0, R2
+	MOVD n+48(FP), R7
+
+loop1:
+	MOVD (R1), R3
+	FMOVD R3, F31
+	VCNT V31.B8, V31.B8
+	VUADDLV V31.B8, V31
+	FMOVD F31, R4
+	MOVD R0, R5
+	ADD R4<<2, R0
+
+loop2:
+	RBIT R3, R6
+	CLZ R6, R6
+	SUB $1, R3, R15
+	AND R15, R3
+	ADD R2<<0, R6
+	MOVW R6, 0(R5)
+	RBIT R3, R6
+	CLZ R6, R6
+	SUB $1, R3, R15
+	AND R15, R3
+	ADD R2<<0, R6
+	MOVW R6, 4(R5)
+	RBIT R3, R6
+	CLZ R6, R6
+	SUB $1, R3, R15
+	AND R15, R3
+	ADD R2<<0, R6
+	MOVW R6, 8(R5)
+	RBIT R3, R6
+	CLZ R6, R6
+	SUB $1, R3, R15
+	AND R15, R3
+	ADD R2<<0, R6
+	MOVW R6, 12(R5)
+	RBIT R3, R6
+	CLZ R6, R6
+	SUB $1, R3, R15
+	AND R15, R3
+	ADD R2<<0, R6
+	MOVW R6, 16(R5)
+	RBIT R3, R6
+	CLZ R6, R6
+	SUB $1, R3, R15
+	AND R15, R3
+	ADD R2<<0, R6
+	MOVW R6, 20(R5)
+	RBIT R3, R6
+	CLZ R6, R6
+	SUB $1, R3, R15
+	AND R15, R3
+	ADD R2<<0, R6
+	MOVW R6, 24(R5)
+	RBIT R3, R6
+	CLZ R6, R6
+	SUB $1, R3, R15
+	AND R15, R3
+	ADD R2<<0, R6
+	MOVW R6, 28(R5)
+	ADD $32, R5
+	SUBS $8, R4
+	BGT loop2
+	ADD $8, R1
+	ADD $64, R2
+	SUBS $1, R7
+	BGT loop1
+	RET
+
 // func prefetchNEON(base uintptr, starts []int, n int, bytes int)
 TEXT ·prefetchNEON(SB), NOSPLIT, $0-48
 	MOVD $constants<>(SB), R16

@@ -1,6 +1,10 @@
 package kernel
 
-import "unsafe"
+import (
+	"math/bits"
+	"slices"
+	"unsafe"
+)
 
 // Float is an element of a data matrix.
 type Float interface{ float32 | float64 }
@@ -57,6 +61,19 @@ func (s *Set) MatchBytes(masks []uint64, text []byte, first, second byte) {
 	if n < len(text) {
 		masks[n/64] = matchWord(text[n:], first, second)
 	}
+}
+
+// AppendPositions appends the position of each set bit, counting 64 to a mask.
+func (s *Set) AppendPositions(dst []int32, masks []uint64) []int32 {
+	const overshoot = 8
+	count := 0
+	for _, mask := range masks {
+		count += bits.OnesCount64(mask)
+	}
+	if dst = slices.Grow(dst, count+overshoot); count > 0 {
+		s.positions(dst[len(dst):cap(dst)], masks, len(masks))
+	}
+	return dst[:len(dst)+count]
 }
 
 // Prefetch asks for count values of x to be brought into the cache, from each of starts.

@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // twin is the plain Go tier: the fallback on other CPUs, and the truth that tests hold the assembly to.
 var twin = Set{
@@ -14,7 +17,7 @@ var twin = Set{
 	squash: squashGo, squashSlope: squashSlopeGo, dropout: dropoutGo, crossEntropy: crossEntropyGo,
 	adam: adamGo, momentum: momentumGo, drain: drainGo, approach: approachGo, standardize: standardizeGo,
 	dot32: dotGo[float32], dot64: dotGo[float64], axpy32: axpyGo[float32], axpy64: axpyGo[float64],
-	matchBytes: matchBytesGo, prefetch: func(uintptr, []int, int, int) {},
+	matchBytes: matchBytesGo, positions: positionsGo, prefetch: func(uintptr, []int, int, int) {},
 }
 
 const (
@@ -222,4 +225,12 @@ func matchWord(text []byte, first, second byte) (mask uint64) {
 		}
 	}
 	return mask
+}
+
+func positionsGo(dst []int32, masks []uint64, n int) {
+	for i, mask := range masks[:n] {
+		for ; mask != 0; mask &= mask - 1 {
+			dst[0], dst = int32(64*i+bits.TrailingZeros64(mask)), dst[1:]
+		}
+	}
 }

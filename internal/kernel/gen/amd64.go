@@ -9,7 +9,7 @@ import (
 	r "github.com/mmcloughlin/avo/reg"
 )
 
-// amd64 writes AVX2 with FMA, or AVX-512 (F, BW, DQ, VL), through avo.
+// amd64 writes AVX2 with FMA and BMI1, or AVX-512 (F, BW, DQ, VL), through avo.
 type amd64 struct {
 	*build.Context
 	wide   bool
@@ -120,6 +120,17 @@ func (m *amd64) loadInt(dst, base reg) { m.MOVQ(at(base, 0), amd64Registers[dst]
 
 func (m *amd64) loadIndex(dst, base reg, offset int) {
 	m.MOVL(at(base, offset), amd64Registers[dst].As32())
+}
+
+func (m *amd64) storeIndex(src, base reg, offset int) {
+	m.MOVL(amd64Registers[src].As32(), at(base, offset))
+}
+
+func (m *amd64) countBits(dst, src reg) { m.POPCNTQ(amd64Registers[src], amd64Registers[dst]) }
+
+func (m *amd64) takeLowestBit(position, mask reg) {
+	m.TZCNTQ(amd64Registers[mask], amd64Registers[position])
+	m.BLSRQ(amd64Registers[mask], amd64Registers[mask])
 }
 
 func (m *amd64) prefetch(base reg, offset int) { m.PREFETCHT0(at(base, offset)) }

@@ -13,7 +13,7 @@ type arm64 struct {
 	table  constants
 }
 
-// R15 is scratch, and R16 holds the address of the constants.
+// R15 is scratch, as is V31 in countBits, and R16 holds the address of the constants.
 
 type encoding struct {
 	name string
@@ -94,6 +94,22 @@ func (m *arm64) addScaled(dst, src reg, shift int) { m.emit("ADD R%d<<%d, R%d", 
 func (m *arm64) loadInt(dst, base reg)               { m.emit("MOVD (R%d), R%d", base, dst) }
 func (m *arm64) loadIndex(dst, base reg, offset int) { m.emit("MOVWU %d(R%d), R%d", offset, base, dst) }
 func (m *arm64) prefetch(base reg, offset int)       { m.emit("PRFM %d(R%d), PLDL1KEEP", offset, base) }
+
+func (m *arm64) storeIndex(src, base reg, offset int) { m.emit("MOVW R%d, %d(R%d)", src, offset, base) }
+
+func (m *arm64) countBits(dst, src reg) {
+	m.emit("FMOVD R%d, F31", src)
+	m.emit("VCNT V31.B8, V31.B8")
+	m.emit("VUADDLV V31.B8, V31")
+	m.emit("FMOVD F31, R%d", dst)
+}
+
+func (m *arm64) takeLowestBit(position, mask reg) {
+	m.emit("RBIT R%d, R%d", mask, position)
+	m.emit("CLZ R%d, R%[1]d", position)
+	m.emit("SUB $1, R%d, R15", mask)
+	m.emit("AND R15, R%d", mask)
+}
 
 func (m *arm64) splatArgument(dst vec, name string) {
 	p, offset := findParam(m.params, name)

@@ -80,6 +80,9 @@ type machine interface {
 	subtract(dst, src reg)
 	loadInt(dst, base reg)
 	loadIndex(dst, base reg, offset int) // a 32-bit value
+	storeIndex(src, base reg, offset int)
+	countBits(dst, src reg)
+	takeLowestBit(position, mask reg) // clears it in mask
 	prefetch(base reg, offset int)
 
 	splatArgument(dst vec, name string)

@@ -56,6 +56,7 @@ var routines = []routine{
 	{"axpy32", "w []float64, x []float32, n int, a float64", func(w *writer) { axpy(w, 4) }},
 	{"axpy64", "w, x []float64, n int, a float64", func(w *writer) { axpy(w, 8) }},
 	{"matchBytes", "masks []uint64, text []byte, n int, first, second uint32", matchBytes},
+	{"positions", "dst []int32, masks []uint64, n int", positions},
 	{"prefetch", "base uintptr, starts []int, n, bytes int", prefetch},
 }
 

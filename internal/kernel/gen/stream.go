@@ -56,6 +56,28 @@ func matchBytes(w *writer) {
 	})
 }
 
+// positions writes eight at a time whatever the count, which keeps its branches predictable.
+func positions(w *writer) {
+	dst, masks, base, mask, count, out, position := w.arg("dst"), w.arg("masks"), w.reg(), w.reg(), w.reg(), w.reg(), w.reg()
+	w.set(base, 0)
+	w.repeat(w.arg("n"), 1, func() {
+		w.loadInt(mask, masks)
+		w.countBits(count, mask)
+		w.move(out, dst)
+		w.addScaled(dst, count, 2)
+		w.repeat(count, 8, func() {
+			for i := range 8 {
+				w.takeLowestBit(position, mask)
+				w.addScaled(position, base, 0)
+				w.storeIndex(position, out, 4*i)
+			}
+			w.addConst(out, 32)
+		})
+		w.addConst(masks, 8)
+		w.addConst(base, 64)
+	})
+}
+
 func prefetch(w *writer) {
 	base, starts, address, left := w.arg("base"), w.arg("starts"), w.reg(), w.reg()
 	w.repeat(w.arg("n"), 1, func() {

@@ -1,0 +1,120 @@
+package table
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Table is a set of logs in memory, at four bytes a cell. Columns are matched by name across files.
+type Table struct {
+	Columns []*Column
+	Rows    int
+	Files   []*File
+	Repairs Repairs
+	// SparseWidth is one more than the highest index of a LIBSVM feature, and 0 if there are none.
+	SparseWidth int
+
+	blocks []*Block // all with the table's columns and codes
+	starts []int    // the first row of each block, and then Rows
+	coarse []int32  // the block of every 2^coarseShift-th row
+}
+
+const coarseShift = 8
+
+// Column is a field with the texts that occur in it.
+type Column struct {
+	Field
+	Texts []string
+
+	codes     dictionary
+	textBytes int
+	state     dictionaryState
+}
+
+// File is a source with its place in the table.
+type File struct {
+	*Source
+	First, Rows int
+	Has         map[int]bool // the table's columns that occur in it
+}
+
+func (t *Table) locate(i int) (b *Block, row int) {
+	k := t.coarse[i>>coarseShift]
+	for t.starts[k+1] <= i {
+		k++
+	}
+	return t.blocks[k], i - t.starts[k]
+}
+
+// Record is one row of a table or a block.
+type Record struct {
+	Cells []Cell
+	Index []int32
+	Value []float32
+}
+
+// Row returns the cells of record i.
+func (t *Table) Row(i int) []Cell {
+	b, row := t.locate(i)
+	return b.Row(row)
+}
+
+// Record returns record i with its indexed features.
+func (t *Table) Record(i int) Record {
+	b, row := t.locate(i)
+	return b.Record(row)
+}
+
+// ErrorAt places a fault at record i.
+func (t *Table) ErrorAt(i int, err error) *Error {
+	b, row := t.locate(i)
+	return b.ErrorAt(row, err)
+}
+
+// Blocks returns the table's records in runs, and the first row of each.
+func (t *Table) Blocks() (blocks []*Block, starts []int) { return t.blocks, t.starts }
+
+// Cells copies column c.
+func (t *Table) Cells(c int) []Cell {
+	cells := make([]Cell, 0, t.Rows)
+	for _, b := range t.blocks {
+		for at := c; at < len(b.Cells); at += len(t.Columns) {
+			cells = append(cells, b.Cells[at])
+		}
+	}
+	return cells
+}
+
+// Find returns the position of the named column, or −1. A number that is no column's name is a position, from 1.
+func (t *Table) Find(name string) int {
+	key := Key(name)
+	if c := slices.IndexFunc(t.Columns, func(c *Column) bool { return Key(c.Name) == key }); c >= 0 {
+		return c
+	}
+	if position, err := strconv.Atoi(key); err == nil && position >= 1 && position <= len(t.Columns) {
+		return position - 1
+	}
+	return -1
+}
+
+// Names lists the columns.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.Columns))
+	for c, column := range t.Columns {
+		names[c] = column.Name
+	}
+	return names
+}
+
+// Place names the table's files, for a message about all of them.
+func (t *Table) Place() string {
+	if len(t.Files) > 2 {
+		return t.Files[0].Name + " and " + strconv.Itoa(len(t.Files)-1) + " more files"
+	}
+	var names []string
+	for _, file := range t.Files {
+		names = append(names, file.Name)
+	}
+	return strings.Join(names, " and ")
+}
