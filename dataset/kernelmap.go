@@ -33,11 +33,11 @@ const MaxOrder = 100
 // KernelMap describes the homogeneous kernel map of Vedaldi and Zisserman (2012). It turns each
 // value x into 2·Order+1 values ψ(x), so that ψ(x)·ψ(y) approximates the kernel k(x, y).
 type KernelMap struct {
-	Kernel Kernel  // empty selects Chi2
-	Order  *int    // nil selects 1
-	Gamma  float64 // the degree of homogeneity; zero selects 1
-	Window Window  // empty selects Rectangular
-	Period float64 // zero selects a period that suits the other fields
+	Kernel Kernel  `json:"kernel"` // empty selects Chi2
+	Order  *int    `json:"order"`  // nil selects 1
+	Gamma  float64 `json:"gamma"`  // the degree of homogeneity; zero selects 1
+	Window Window  `json:"window"` // empty selects Rectangular
+	Period float64 `json:"period"` // zero selects a period that suits the other fields
 }
 
 // spectrum is a kernel's Fourier transform, with the default periods for order n.

@@ -95,5 +95,7 @@ func trainLinear(args []string) func() result {
 
 // read takes paths.
 func read(args []string) func() result {
-	return func() result { return result{"records": must(table.Load(context.Background(), args, new(table.Options))).Rows} }
+	return func() result {
+		return result{"records": must(table.Load(context.Background(), args, new(table.Options))).Rows}
+	}
 }

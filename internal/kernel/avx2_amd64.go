@@ -28,6 +28,7 @@ var setAVX2 = Set{
 	axpy64:        axpy64AVX2,
 	matchBytes:    matchBytesAVX2,
 	positions:     positionsAVX2,
+	decimals:      decimalsAVX2,
 	prefetch:      prefetchAVX2,
 }
 
@@ -108,6 +109,9 @@ func matchBytesAVX2(masks []uint64, text []byte, n int, first, second uint32)
 
 //go:noescape
 func positionsAVX2(dst []int32, masks []uint64, n int)
+
+//go:noescape
+func decimalsAVX2(out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32)
 
 //go:noescape
 func prefetchAVX2(base uintptr, starts []int, n, bytes int)

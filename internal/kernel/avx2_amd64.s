@@ -2359,6 +2359,430 @@ loop2:
 	VZEROUPPER
 	RET
 
+// func decimalsAVX2(out []uint32, scratch []uint32, text []byte, before []int32, ends []int32, n int, base float64, mark uint32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·decimalsAVX2(SB), NOSPLIT, $0-140
+	MOVQ out_base+0(FP), BX
+	MOVQ ends_base+96(FP), CX
+	MOVQ text_base+48(FP), DX
+	MOVQ before_base+72(FP), SI
+	MOVQ scratch_base+24(FP), DI
+	MOVQ n+120(FP), R8
+
+loop1:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      (SI), Y6
+	VPSUBD       Y6, Y8, Y8
+	VBROADCASTSS constants<>+116(SB), Y9
+	VPSUBD       Y9, Y8, Y8
+	VBROADCASTSS constants<>+120(SB), Y9
+	VPCMPGTD     Y9, Y8, Y5
+	VBROADCASTSS constants<>+124(SB), Y9
+	VPMULLD      Y9, Y8, Y4
+	MOVL         (SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      17(R9), X0
+	MOVL         4(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      17(R9), X1
+	MOVL         8(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      17(R9), X2
+	MOVL         12(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      17(R9), X3
+	MOVL         16(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF128  $0x01, 17(R9), Y0, Y0
+	MOVL         20(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF128  $0x01, 17(R9), Y1, Y1
+	MOVL         24(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF128  $0x01, 17(R9), Y2, Y2
+	MOVL         28(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF128  $0x01, 17(R9), Y3, Y3
+	VUNPCKLPS    Y2, Y0, Y9
+	VUNPCKHPS    Y2, Y0, Y10
+	VUNPCKLPS    Y3, Y1, Y11
+	VUNPCKHPS    Y3, Y1, Y12
+	VUNPCKLPS    Y11, Y9, Y0
+	VUNPCKHPS    Y11, Y9, Y1
+	VUNPCKLPS    Y12, Y10, Y2
+	VUNPCKHPS    Y12, Y10, Y3
+	VBROADCASTSS constants<>+128(SB), Y9
+	VXORPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+132(SB), Y9
+	VPCMPGTB     Y9, Y4, Y6
+	VANDPS       Y6, Y0, Y0
+	VBROADCASTSS constants<>+136(SB), Y9
+	VPADDD       Y9, Y0, Y6
+	VORPS        Y0, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS constants<>+128(SB), Y9
+	VXORPS       Y9, Y1, Y1
+	VBROADCASTSS constants<>+140(SB), Y9
+	VPCMPGTB     Y9, Y4, Y6
+	VANDPS       Y6, Y1, Y1
+	VBROADCASTSS constants<>+136(SB), Y9
+	VPADDD       Y9, Y1, Y6
+	VORPS        Y1, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	MOVL         (SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      1(R9), X0
+	MOVL         4(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      1(R9), X1
+	MOVL         8(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      1(R9), X2
+	MOVL         12(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      1(R9), X3
+	MOVL         16(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF128  $0x01, 1(R9), Y0, Y0
+	MOVL         20(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF128  $0x01, 1(R9), Y1, Y1
+	MOVL         24(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF128  $0x01, 1(R9), Y2, Y2
+	MOVL         28(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF128  $0x01, 1(R9), Y3, Y3
+	VUNPCKLPS    Y2, Y0, Y9
+	VUNPCKHPS    Y2, Y0, Y10
+	VUNPCKLPS    Y3, Y1, Y11
+	VUNPCKHPS    Y3, Y1, Y12
+	VUNPCKLPS    Y11, Y9, Y0
+	VUNPCKHPS    Y11, Y9, Y1
+	VUNPCKLPS    Y12, Y10, Y2
+	VUNPCKHPS    Y12, Y10, Y3
+	VBROADCASTSS constants<>+128(SB), Y9
+	VXORPS       Y9, Y0, Y0
+	VBROADCASTSS constants<>+144(SB), Y9
+	VPCMPGTB     Y9, Y4, Y6
+	VANDPS       Y6, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VBROADCASTSS constants<>+128(SB), Y9
+	VXORPS       Y9, Y1, Y1
+	VBROADCASTSS constants<>+148(SB), Y9
+	VPCMPGTB     Y9, Y4, Y6
+	VANDPS       Y6, Y1, Y1
+	VMOVUPS      Y1, 32(DI)
+	VBROADCASTSS constants<>+128(SB), Y9
+	VXORPS       Y9, Y2, Y2
+	VBROADCASTSS constants<>+152(SB), Y9
+	VPCMPGTB     Y9, Y4, Y6
+	VANDPS       Y6, Y2, Y2
+	VMOVUPS      Y2, 64(DI)
+	VBROADCASTSS constants<>+128(SB), Y9
+	VXORPS       Y9, Y3, Y3
+	VBROADCASTSS constants<>+156(SB), Y9
+	VPCMPGTB     Y9, Y4, Y6
+	VANDPS       Y6, Y3, Y3
+	VMOVUPS      Y3, 96(DI)
+	VMOVUPS      Y8, 160(DI)
+	VMOVUPS      Y5, 192(DI)
+	ADDQ         $+320, DI
+	ADDQ         $+32, CX
+	ADDQ         $+32, SI
+	SUBQ         $+8, R8
+	JGT          loop1
+	MOVQ         scratch_base+24(FP), DI
+	MOVQ         n+120(FP), R8
+
+loop2:
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VMOVUPS      160(DI), Y8
+	VMOVUPS      192(DI), Y5
+	VBROADCASTSS constants<>+160(SB), Y11
+	VANDPS       Y11, Y0, Y9
+	VBROADCASTSS constants<>+164(SB), Y11
+	VPCMPEQD     Y11, Y9, Y9
+	VPSRLD       $0x18, Y9, Y6
+	VANDNPS      Y0, Y6, Y0
+	VBROADCASTSS mark+136(FP), Y11
+	VXORPS       Y10, Y10, Y10
+	VPCMPEQB     Y11, Y0, Y7
+	VANDNPS      Y0, Y7, Y0
+	VBROADCASTSS constants<>+168(SB), Y12
+	VANDPS       Y12, Y7, Y7
+	VPADDD       Y7, Y10, Y10
+	VBROADCASTSS constants<>+136(SB), Y12
+	VPADDD       Y12, Y0, Y6
+	VORPS        Y0, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	VPCMPEQB     Y11, Y1, Y7
+	VANDNPS      Y1, Y7, Y1
+	VBROADCASTSS constants<>+172(SB), Y12
+	VANDPS       Y12, Y7, Y7
+	VPADDD       Y7, Y10, Y10
+	VBROADCASTSS constants<>+136(SB), Y12
+	VPADDD       Y12, Y1, Y6
+	VORPS        Y1, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	VPCMPEQB     Y11, Y2, Y7
+	VANDNPS      Y2, Y7, Y2
+	VBROADCASTSS constants<>+176(SB), Y12
+	VANDPS       Y12, Y7, Y7
+	VPADDD       Y7, Y10, Y10
+	VBROADCASTSS constants<>+136(SB), Y12
+	VPADDD       Y12, Y2, Y6
+	VORPS        Y2, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	VPCMPEQB     Y11, Y3, Y7
+	VANDNPS      Y3, Y7, Y3
+	VBROADCASTSS constants<>+180(SB), Y12
+	VANDPS       Y12, Y7, Y7
+	VPADDD       Y7, Y10, Y10
+	VBROADCASTSS constants<>+136(SB), Y12
+	VPADDD       Y12, Y3, Y6
+	VORPS        Y3, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	VPSRLD       $0x08, Y10, Y6
+	VBROADCASTSS constants<>+184(SB), Y12
+	VANDPS       Y12, Y6, Y6
+	VBROADCASTSS constants<>+184(SB), Y12
+	VANDPS       Y12, Y10, Y10
+	VPADDD       Y6, Y10, Y10
+	VBROADCASTSS constants<>+188(SB), Y12
+	VPMULLD      Y12, Y10, Y10
+	VPSRLD       $0x10, Y10, Y10
+	VBROADCASTSS constants<>+192(SB), Y11
+	VPCMPGTD     Y11, Y10, Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS constants<>+196(SB), Y11
+	VPCMPGTD     Y11, Y10, Y7
+	VPADDD       Y7, Y8, Y4
+	VPADDD       Y9, Y4, Y4
+	VBROADCASTSS constants<>+196(SB), Y11
+	VPCMPEQD     Y11, Y4, Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS constants<>+200(SB), Y11
+	VANDPS       Y11, Y10, Y10
+	VANDNPS      Y8, Y7, Y6
+	VORPS        Y6, Y10, Y10
+	VBROADCASTSS constants<>+200(SB), Y11
+	VPCMPGTD     Y11, Y10, Y6
+	VORPS        Y6, Y5, Y5
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y1, 32(DI)
+	VMOVUPS      Y2, 64(DI)
+	VMOVUPS      Y3, 96(DI)
+	VMOVUPS      Y10, 128(DI)
+	VMOVUPS      Y8, 160(DI)
+	VMOVUPS      Y5, 192(DI)
+	VMOVUPS      Y9, 224(DI)
+	ADDQ         $+320, DI
+	SUBQ         $+8, R8
+	JGT          loop2
+	MOVQ         scratch_base+24(FP), DI
+	MOVQ         n+120(FP), R8
+
+loop3:
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VMOVUPS      128(DI), Y8
+	VMOVUPS      160(DI), Y4
+	VBROADCASTSS constants<>+124(SB), Y10
+	VPMULLD      Y10, Y8, Y9
+	VPSLLD       $0x08, Y3, Y6
+	VPSRLD       $0x18, Y2, Y7
+	VORPS        Y7, Y6, Y6
+	VBROADCASTSS constants<>+156(SB), Y7
+	VPCMPGTB     Y9, Y7, Y7
+	VANDPS       Y7, Y3, Y3
+	VANDNPS      Y6, Y7, Y6
+	VORPS        Y6, Y3, Y3
+	VBROADCASTSS constants<>+204(SB), Y10
+	VPMULLD      Y10, Y3, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VBROADCASTSS constants<>+184(SB), Y10
+	VANDPS       Y10, Y3, Y3
+	VBROADCASTSS constants<>+208(SB), Y10
+	VPMULLD      Y10, Y3, Y3
+	VPSRLD       $0x10, Y3, Y3
+	VPSLLD       $0x08, Y2, Y6
+	VPSRLD       $0x18, Y1, Y7
+	VORPS        Y7, Y6, Y6
+	VBROADCASTSS constants<>+152(SB), Y7
+	VPCMPGTB     Y9, Y7, Y7
+	VANDPS       Y7, Y2, Y2
+	VANDNPS      Y6, Y7, Y6
+	VORPS        Y6, Y2, Y2
+	VBROADCASTSS constants<>+204(SB), Y10
+	VPMULLD      Y10, Y2, Y2
+	VPSRLD       $0x08, Y2, Y2
+	VBROADCASTSS constants<>+184(SB), Y10
+	VANDPS       Y10, Y2, Y2
+	VBROADCASTSS constants<>+208(SB), Y10
+	VPMULLD      Y10, Y2, Y2
+	VPSRLD       $0x10, Y2, Y2
+	VPSLLD       $0x08, Y1, Y6
+	VPSRLD       $0x18, Y0, Y7
+	VORPS        Y7, Y6, Y6
+	VBROADCASTSS constants<>+148(SB), Y7
+	VPCMPGTB     Y9, Y7, Y7
+	VANDPS       Y7, Y1, Y1
+	VANDNPS      Y6, Y7, Y6
+	VORPS        Y6, Y1, Y1
+	VBROADCASTSS constants<>+204(SB), Y10
+	VPMULLD      Y10, Y1, Y1
+	VPSRLD       $0x08, Y1, Y1
+	VBROADCASTSS constants<>+184(SB), Y10
+	VANDPS       Y10, Y1, Y1
+	VBROADCASTSS constants<>+208(SB), Y10
+	VPMULLD      Y10, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VPSLLD       $0x08, Y0, Y6
+	VBROADCASTSS constants<>+144(SB), Y7
+	VPCMPGTB     Y9, Y7, Y7
+	VANDPS       Y7, Y0, Y0
+	VANDNPS      Y6, Y7, Y6
+	VORPS        Y6, Y0, Y0
+	VBROADCASTSS constants<>+204(SB), Y10
+	VPMULLD      Y10, Y0, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VBROADCASTSS constants<>+184(SB), Y10
+	VANDPS       Y10, Y0, Y0
+	VBROADCASTSS constants<>+208(SB), Y10
+	VPMULLD      Y10, Y0, Y0
+	VPSRLD       $0x10, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS constants<>+212(SB), Y9
+	VFMADD231PS  Y9, Y0, Y1
+	VBROADCASTSS constants<>+216(SB), Y9
+	VPCMPGTD     Y9, Y4, Y0
+	VBROADCASTSS constants<>+44(SB), Y9
+	VANDPS       Y9, Y0, Y0
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y1, 32(DI)
+	VMOVUPS      Y2, 64(DI)
+	VMOVUPS      Y3, 96(DI)
+	VBROADCASTSS constants<>+44(SB), Y7
+	VBROADCASTSS constants<>+116(SB), Y9
+	VANDPS       Y9, Y8, Y6
+	VBROADCASTSS constants<>+196(SB), Y9
+	VPCMPEQD     Y9, Y6, Y6
+	VBROADCASTSS constants<>+220(SB), Y9
+	VANDPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+44(SB), Y9
+	VPADDD       Y9, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+224(SB), Y9
+	VANDPS       Y9, Y8, Y6
+	VBROADCASTSS constants<>+196(SB), Y9
+	VPCMPEQD     Y9, Y6, Y6
+	VBROADCASTSS constants<>+228(SB), Y9
+	VANDPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+44(SB), Y9
+	VPADDD       Y9, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+232(SB), Y9
+	VANDPS       Y9, Y8, Y6
+	VBROADCASTSS constants<>+196(SB), Y9
+	VPCMPEQD     Y9, Y6, Y6
+	VBROADCASTSS constants<>+236(SB), Y9
+	VANDPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+44(SB), Y9
+	VPADDD       Y9, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VMOVUPS      Y7, 256(DI)
+	VBROADCASTSS constants<>+44(SB), Y7
+	VBROADCASTSS constants<>+60(SB), Y9
+	VANDPS       Y9, Y8, Y6
+	VBROADCASTSS constants<>+196(SB), Y9
+	VPCMPEQD     Y9, Y6, Y6
+	VBROADCASTSS constants<>+240(SB), Y9
+	VANDPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+44(SB), Y9
+	VPADDD       Y9, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VMOVUPS      Y7, 288(DI)
+	ADDQ         $+320, DI
+	SUBQ         $+8, R8
+	JGT          loop3
+	VBROADCASTSD base+128(FP), Y8
+	MOVQ         scratch_base+24(FP), DI
+	MOVQ         n+120(FP), R8
+
+loop4:
+	VCVTPS2PD   32(DI), Y0
+	VCVTPS2PD   64(DI), Y1
+	VFMADD231PD Y8, Y0, Y1
+	VCVTPS2PD   96(DI), Y0
+	VFMADD231PD Y8, Y1, Y0
+	VCVTPS2PD   256(DI), Y2
+	VCVTPS2PD   288(DI), Y1
+	VMULPD      Y1, Y2, Y2
+	VCVTPS2PD   (DI), Y1
+	VADDPD      Y0, Y1, Y1
+	VDIVPD      Y2, Y0, Y0
+	VCVTPD2PSY  Y0, X0
+	VMOVUPS     X0, 128(DI)
+	VDIVPD      Y2, Y1, Y1
+	VCVTPD2PSY  Y1, X1
+	VMOVUPS     X1, 160(DI)
+	VCVTPS2PD   48(DI), Y0
+	VCVTPS2PD   80(DI), Y1
+	VFMADD231PD Y8, Y0, Y1
+	VCVTPS2PD   112(DI), Y0
+	VFMADD231PD Y8, Y1, Y0
+	VCVTPS2PD   272(DI), Y2
+	VCVTPS2PD   304(DI), Y1
+	VMULPD      Y1, Y2, Y2
+	VCVTPS2PD   16(DI), Y1
+	VADDPD      Y0, Y1, Y1
+	VDIVPD      Y2, Y0, Y0
+	VCVTPD2PSY  Y0, X0
+	VMOVUPS     X0, 144(DI)
+	VDIVPD      Y2, Y1, Y1
+	VCVTPD2PSY  Y1, X1
+	VMOVUPS     X1, 176(DI)
+	ADDQ        $+320, DI
+	SUBQ        $+8, R8
+	JGT         loop4
+	MOVQ        scratch_base+24(FP), DI
+	MOVQ        n+120(FP), R8
+
+loop5:
+	VMOVUPS      128(DI), Y0
+	VMOVUPS      160(DI), Y1
+	VMOVUPS      192(DI), Y5
+	VMOVUPS      224(DI), Y2
+	VPCMPEQD     Y0, Y1, Y1
+	VBROADCASTSS constants<>+244(SB), Y9
+	VANDPS       Y9, Y5, Y5
+	VBROADCASTSS constants<>+196(SB), Y9
+	VPCMPEQD     Y9, Y5, Y5
+	VANDPS       Y1, Y5, Y5
+	VBROADCASTSS constants<>+248(SB), Y9
+	VXORPS       Y9, Y5, Y5
+	VPSLLD       $0x1f, Y2, Y2
+	VORPS        Y2, Y0, Y0
+	VBROADCASTSS constants<>+196(SB), Y9
+	VADDPS       Y9, Y0, Y0
+	VORPS        Y5, Y0, Y0
+	VMOVUPS      Y0, (BX)
+	ADDQ         $+320, DI
+	ADDQ         $+32, BX
+	SUBQ         $+8, R8
+	JGT          loop5
+	VZEROUPPER
+	RET
+
 // func prefetchAVX2(base uintptr, starts []int, n int, bytes int)
 // Requires: AVX, MMX+
 TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48
@@ -2411,4 +2835,38 @@ DATA constants<>+100(SB)/4, $0x0d800000
 DATA constants<>+104(SB)/4, $0x7e7fffff
 DATA constants<>+108(SB)/4, $0xfe7fffff
 DATA constants<>+112(SB)/4, $0x7fffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $116
+DATA constants<>+116(SB)/4, $0x00000001
+DATA constants<>+120(SB)/4, $0x00000018
+DATA constants<>+124(SB)/4, $0x01010101
+DATA constants<>+128(SB)/4, $0x30303030
+DATA constants<>+132(SB)/4, $0x13121110
+DATA constants<>+136(SB)/4, $0x76767676
+DATA constants<>+140(SB)/4, $0x17161514
+DATA constants<>+144(SB)/4, $0x03020100
+DATA constants<>+148(SB)/4, $0x07060504
+DATA constants<>+152(SB)/4, $0x0b0a0908
+DATA constants<>+156(SB)/4, $0x0f0e0d0c
+DATA constants<>+160(SB)/4, $0x000000ff
+DATA constants<>+164(SB)/4, $0x0000001d
+DATA constants<>+168(SB)/4, $0x23222120
+DATA constants<>+172(SB)/4, $0x27262524
+DATA constants<>+176(SB)/4, $0x2b2a2928
+DATA constants<>+180(SB)/4, $0x2f2e2d2c
+DATA constants<>+184(SB)/4, $0x00ff00ff
+DATA constants<>+188(SB)/4, $0x00010001
+DATA constants<>+192(SB)/4, $0x0000002f
+DATA constants<>+196(SB)/4, $0x00000000
+DATA constants<>+200(SB)/4, $0x0000000f
+DATA constants<>+204(SB)/4, $0x00000a01
+DATA constants<>+208(SB)/4, $0x00640001
+DATA constants<>+212(SB)/4, $0x461c4000
+DATA constants<>+216(SB)/4, $0x00000010
+DATA constants<>+220(SB)/4, $0x01a00000
+DATA constants<>+224(SB)/4, $0x00000002
+DATA constants<>+228(SB)/4, $0x03480000
+DATA constants<>+232(SB)/4, $0x00000004
+DATA constants<>+236(SB)/4, $0x069c4000
+DATA constants<>+240(SB)/4, $0x0d3ebc20
+DATA constants<>+244(SB)/4, $0x80808080
+DATA constants<>+248(SB)/4, $0xffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $252

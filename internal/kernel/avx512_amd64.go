@@ -28,6 +28,7 @@ var setAVX512 = Set{
 	axpy64:        axpy64AVX512,
 	matchBytes:    matchBytesAVX512,
 	positions:     positionsAVX512,
+	decimals:      decimalsAVX512,
 	prefetch:      prefetchAVX512,
 }
 
@@ -132,6 +133,9 @@ func matchBytesAVX512(masks []uint64, text []byte, n int, first, second uint32)
 
 //go:noescape
 func positionsAVX512(dst []int32, masks []uint64, n int)
+
+//go:noescape
+func decimalsAVX512(out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32)
 
 //go:noescape
 func prefetchAVX512(base uintptr, starts []int, n, bytes int)

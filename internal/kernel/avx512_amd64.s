@@ -5808,6 +5808,505 @@ loop2:
 	VZEROUPPER
 	RET
 
+// func decimalsAVX512(out []uint32, scratch []uint32, text []byte, before []int32, ends []int32, n int, base float64, mark uint32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·decimalsAVX512(SB), NOSPLIT, $0-140
+	MOVQ out_base+0(FP), BX
+	MOVQ ends_base+96(FP), CX
+	MOVQ text_base+48(FP), DX
+	MOVQ before_base+72(FP), SI
+	MOVQ scratch_base+24(FP), DI
+	MOVQ n+120(FP), R8
+
+loop1:
+	VMOVUPS      (CX), Z8
+	VMOVUPS      (SI), Z6
+	VPSUBD       Z6, Z8, Z8
+	VBROADCASTSS constants<>+116(SB), Z9
+	VPSUBD       Z9, Z8, Z8
+	VBROADCASTSS constants<>+120(SB), Z9
+	VPCMPGTD     Z9, Z8, K1
+	VPMOVM2D     K1, Z5
+	VBROADCASTSS constants<>+124(SB), Z9
+	VPMULLD      Z9, Z8, Z4
+	MOVL         (SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      17(R9), X0
+	MOVL         4(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      17(R9), X1
+	MOVL         8(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      17(R9), X2
+	MOVL         12(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      17(R9), X3
+	MOVL         16(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x01, 17(R9), Z0, Z0
+	MOVL         20(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x01, 17(R9), Z1, Z1
+	MOVL         24(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x01, 17(R9), Z2, Z2
+	MOVL         28(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x01, 17(R9), Z3, Z3
+	MOVL         32(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x02, 17(R9), Z0, Z0
+	MOVL         36(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x02, 17(R9), Z1, Z1
+	MOVL         40(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x02, 17(R9), Z2, Z2
+	MOVL         44(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x02, 17(R9), Z3, Z3
+	MOVL         48(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x03, 17(R9), Z0, Z0
+	MOVL         52(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x03, 17(R9), Z1, Z1
+	MOVL         56(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x03, 17(R9), Z2, Z2
+	MOVL         60(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x03, 17(R9), Z3, Z3
+	VUNPCKLPS    Z2, Z0, Z9
+	VUNPCKHPS    Z2, Z0, Z10
+	VUNPCKLPS    Z3, Z1, Z11
+	VUNPCKHPS    Z3, Z1, Z12
+	VUNPCKLPS    Z11, Z9, Z0
+	VUNPCKHPS    Z11, Z9, Z1
+	VUNPCKLPS    Z12, Z10, Z2
+	VUNPCKHPS    Z12, Z10, Z3
+	VBROADCASTSS constants<>+128(SB), Z9
+	VXORPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+132(SB), Z9
+	VPCMPGTB     Z9, Z4, K1
+	VPMOVM2B     K1, Z6
+	VANDPS       Z6, Z0, Z0
+	VBROADCASTSS constants<>+136(SB), Z9
+	VPADDD       Z9, Z0, Z6
+	VORPS        Z0, Z5, Z5
+	VORPS        Z6, Z5, Z5
+	VBROADCASTSS constants<>+128(SB), Z9
+	VXORPS       Z9, Z1, Z1
+	VBROADCASTSS constants<>+140(SB), Z9
+	VPCMPGTB     Z9, Z4, K1
+	VPMOVM2B     K1, Z6
+	VANDPS       Z6, Z1, Z1
+	VBROADCASTSS constants<>+136(SB), Z9
+	VPADDD       Z9, Z1, Z6
+	VORPS        Z1, Z5, Z5
+	VORPS        Z6, Z5, Z5
+	MOVL         (SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      1(R9), X0
+	MOVL         4(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      1(R9), X1
+	MOVL         8(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      1(R9), X2
+	MOVL         12(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VMOVUPS      1(R9), X3
+	MOVL         16(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x01, 1(R9), Z0, Z0
+	MOVL         20(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x01, 1(R9), Z1, Z1
+	MOVL         24(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x01, 1(R9), Z2, Z2
+	MOVL         28(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x01, 1(R9), Z3, Z3
+	MOVL         32(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x02, 1(R9), Z0, Z0
+	MOVL         36(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x02, 1(R9), Z1, Z1
+	MOVL         40(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x02, 1(R9), Z2, Z2
+	MOVL         44(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x02, 1(R9), Z3, Z3
+	MOVL         48(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x03, 1(R9), Z0, Z0
+	MOVL         52(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x03, 1(R9), Z1, Z1
+	MOVL         56(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x03, 1(R9), Z2, Z2
+	MOVL         60(SI), R9
+	LEAQ         (R9)(DX*1), R9
+	VINSERTF32X4 $0x03, 1(R9), Z3, Z3
+	VUNPCKLPS    Z2, Z0, Z9
+	VUNPCKHPS    Z2, Z0, Z10
+	VUNPCKLPS    Z3, Z1, Z11
+	VUNPCKHPS    Z3, Z1, Z12
+	VUNPCKLPS    Z11, Z9, Z0
+	VUNPCKHPS    Z11, Z9, Z1
+	VUNPCKLPS    Z12, Z10, Z2
+	VUNPCKHPS    Z12, Z10, Z3
+	VBROADCASTSS constants<>+128(SB), Z9
+	VXORPS       Z9, Z0, Z0
+	VBROADCASTSS constants<>+144(SB), Z9
+	VPCMPGTB     Z9, Z4, K1
+	VPMOVM2B     K1, Z6
+	VANDPS       Z6, Z0, Z0
+	VMOVUPS      Z0, (DI)
+	VBROADCASTSS constants<>+128(SB), Z9
+	VXORPS       Z9, Z1, Z1
+	VBROADCASTSS constants<>+148(SB), Z9
+	VPCMPGTB     Z9, Z4, K1
+	VPMOVM2B     K1, Z6
+	VANDPS       Z6, Z1, Z1
+	VMOVUPS      Z1, 64(DI)
+	VBROADCASTSS constants<>+128(SB), Z9
+	VXORPS       Z9, Z2, Z2
+	VBROADCASTSS constants<>+152(SB), Z9
+	VPCMPGTB     Z9, Z4, K1
+	VPMOVM2B     K1, Z6
+	VANDPS       Z6, Z2, Z2
+	VMOVUPS      Z2, 128(DI)
+	VBROADCASTSS constants<>+128(SB), Z9
+	VXORPS       Z9, Z3, Z3
+	VBROADCASTSS constants<>+156(SB), Z9
+	VPCMPGTB     Z9, Z4, K1
+	VPMOVM2B     K1, Z6
+	VANDPS       Z6, Z3, Z3
+	VMOVUPS      Z3, 192(DI)
+	VMOVUPS      Z8, 320(DI)
+	VMOVUPS      Z5, 384(DI)
+	ADDQ         $+640, DI
+	ADDQ         $+64, CX
+	ADDQ         $+64, SI
+	SUBQ         $+16, R8
+	JGT          loop1
+	MOVQ         scratch_base+24(FP), DI
+	MOVQ         n+120(FP), R8
+
+loop2:
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      320(DI), Z8
+	VMOVUPS      384(DI), Z5
+	VBROADCASTSS constants<>+160(SB), Z11
+	VANDPS       Z11, Z0, Z9
+	VBROADCASTSS constants<>+164(SB), Z11
+	VPCMPEQD     Z11, Z9, K1
+	VPMOVM2D     K1, Z9
+	VPSRLD       $0x18, Z9, Z6
+	VANDNPS      Z0, Z6, Z0
+	VBROADCASTSS mark+136(FP), Z11
+	VXORPS       Z10, Z10, Z10
+	VPCMPEQB     Z11, Z0, K1
+	VPMOVM2B     K1, Z7
+	VANDNPS      Z0, Z7, Z0
+	VBROADCASTSS constants<>+168(SB), Z12
+	VANDPS       Z12, Z7, Z7
+	VPADDD       Z7, Z10, Z10
+	VBROADCASTSS constants<>+136(SB), Z12
+	VPADDD       Z12, Z0, Z6
+	VORPS        Z0, Z5, Z5
+	VORPS        Z6, Z5, Z5
+	VPCMPEQB     Z11, Z1, K1
+	VPMOVM2B     K1, Z7
+	VANDNPS      Z1, Z7, Z1
+	VBROADCASTSS constants<>+172(SB), Z12
+	VANDPS       Z12, Z7, Z7
+	VPADDD       Z7, Z10, Z10
+	VBROADCASTSS constants<>+136(SB), Z12
+	VPADDD       Z12, Z1, Z6
+	VORPS        Z1, Z5, Z5
+	VORPS        Z6, Z5, Z5
+	VPCMPEQB     Z11, Z2, K1
+	VPMOVM2B     K1, Z7
+	VANDNPS      Z2, Z7, Z2
+	VBROADCASTSS constants<>+176(SB), Z12
+	VANDPS       Z12, Z7, Z7
+	VPADDD       Z7, Z10, Z10
+	VBROADCASTSS constants<>+136(SB), Z12
+	VPADDD       Z12, Z2, Z6
+	VORPS        Z2, Z5, Z5
+	VORPS        Z6, Z5, Z5
+	VPCMPEQB     Z11, Z3, K1
+	VPMOVM2B     K1, Z7
+	VANDNPS      Z3, Z7, Z3
+	VBROADCASTSS constants<>+180(SB), Z12
+	VANDPS       Z12, Z7, Z7
+	VPADDD       Z7, Z10, Z10
+	VBROADCASTSS constants<>+136(SB), Z12
+	VPADDD       Z12, Z3, Z6
+	VORPS        Z3, Z5, Z5
+	VORPS        Z6, Z5, Z5
+	VPSRLD       $0x08, Z10, Z6
+	VBROADCASTSS constants<>+184(SB), Z12
+	VANDPS       Z12, Z6, Z6
+	VBROADCASTSS constants<>+184(SB), Z12
+	VANDPS       Z12, Z10, Z10
+	VPADDD       Z6, Z10, Z10
+	VBROADCASTSS constants<>+188(SB), Z12
+	VPMULLD      Z12, Z10, Z10
+	VPSRLD       $0x10, Z10, Z10
+	VBROADCASTSS constants<>+192(SB), Z11
+	VPCMPGTD     Z11, Z10, K1
+	VPMOVM2D     K1, Z6
+	VORPS        Z6, Z5, Z5
+	VBROADCASTSS constants<>+196(SB), Z11
+	VPCMPGTD     Z11, Z10, K1
+	VPMOVM2D     K1, Z7
+	VPADDD       Z7, Z8, Z4
+	VPADDD       Z9, Z4, Z4
+	VBROADCASTSS constants<>+196(SB), Z11
+	VPCMPEQD     Z11, Z4, K1
+	VPMOVM2D     K1, Z6
+	VORPS        Z6, Z5, Z5
+	VBROADCASTSS constants<>+200(SB), Z11
+	VANDPS       Z11, Z10, Z10
+	VANDNPS      Z8, Z7, Z6
+	VORPS        Z6, Z10, Z10
+	VBROADCASTSS constants<>+200(SB), Z11
+	VPCMPGTD     Z11, Z10, K1
+	VPMOVM2D     K1, Z6
+	VORPS        Z6, Z5, Z5
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z2, 128(DI)
+	VMOVUPS      Z3, 192(DI)
+	VMOVUPS      Z10, 256(DI)
+	VMOVUPS      Z8, 320(DI)
+	VMOVUPS      Z5, 384(DI)
+	VMOVUPS      Z9, 448(DI)
+	ADDQ         $+640, DI
+	SUBQ         $+16, R8
+	JGT          loop2
+	MOVQ         scratch_base+24(FP), DI
+	MOVQ         n+120(FP), R8
+
+loop3:
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      256(DI), Z8
+	VMOVUPS      320(DI), Z4
+	VBROADCASTSS constants<>+124(SB), Z10
+	VPMULLD      Z10, Z8, Z9
+	VPSLLD       $0x08, Z3, Z6
+	VPSRLD       $0x18, Z2, Z7
+	VORPS        Z7, Z6, Z6
+	VBROADCASTSS constants<>+156(SB), Z7
+	VPCMPGTB     Z9, Z7, K1
+	VPMOVM2B     K1, Z7
+	VANDPS       Z7, Z3, Z3
+	VANDNPS      Z6, Z7, Z6
+	VORPS        Z6, Z3, Z3
+	VBROADCASTSS constants<>+204(SB), Z10
+	VPMULLD      Z10, Z3, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VBROADCASTSS constants<>+184(SB), Z10
+	VANDPS       Z10, Z3, Z3
+	VBROADCASTSS constants<>+208(SB), Z10
+	VPMULLD      Z10, Z3, Z3
+	VPSRLD       $0x10, Z3, Z3
+	VPSLLD       $0x08, Z2, Z6
+	VPSRLD       $0x18, Z1, Z7
+	VORPS        Z7, Z6, Z6
+	VBROADCASTSS constants<>+152(SB), Z7
+	VPCMPGTB     Z9, Z7, K1
+	VPMOVM2B     K1, Z7
+	VANDPS       Z7, Z2, Z2
+	VANDNPS      Z6, Z7, Z6
+	VORPS        Z6, Z2, Z2
+	VBROADCASTSS constants<>+204(SB), Z10
+	VPMULLD      Z10, Z2, Z2
+	VPSRLD       $0x08, Z2, Z2
+	VBROADCASTSS constants<>+184(SB), Z10
+	VANDPS       Z10, Z2, Z2
+	VBROADCASTSS constants<>+208(SB), Z10
+	VPMULLD      Z10, Z2, Z2
+	VPSRLD       $0x10, Z2, Z2
+	VPSLLD       $0x08, Z1, Z6
+	VPSRLD       $0x18, Z0, Z7
+	VORPS        Z7, Z6, Z6
+	VBROADCASTSS constants<>+148(SB), Z7
+	VPCMPGTB     Z9, Z7, K1
+	VPMOVM2B     K1, Z7
+	VANDPS       Z7, Z1, Z1
+	VANDNPS      Z6, Z7, Z6
+	VORPS        Z6, Z1, Z1
+	VBROADCASTSS constants<>+204(SB), Z10
+	VPMULLD      Z10, Z1, Z1
+	VPSRLD       $0x08, Z1, Z1
+	VBROADCASTSS constants<>+184(SB), Z10
+	VANDPS       Z10, Z1, Z1
+	VBROADCASTSS constants<>+208(SB), Z10
+	VPMULLD      Z10, Z1, Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPSLLD       $0x08, Z0, Z6
+	VBROADCASTSS constants<>+144(SB), Z7
+	VPCMPGTB     Z9, Z7, K1
+	VPMOVM2B     K1, Z7
+	VANDPS       Z7, Z0, Z0
+	VANDNPS      Z6, Z7, Z6
+	VORPS        Z6, Z0, Z0
+	VBROADCASTSS constants<>+204(SB), Z10
+	VPMULLD      Z10, Z0, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VBROADCASTSS constants<>+184(SB), Z10
+	VANDPS       Z10, Z0, Z0
+	VBROADCASTSS constants<>+208(SB), Z10
+	VPMULLD      Z10, Z0, Z0
+	VPSRLD       $0x10, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS constants<>+212(SB), Z9
+	VFMADD231PS  Z9, Z0, Z1
+	VBROADCASTSS constants<>+60(SB), Z9
+	VPCMPGTD     Z9, Z4, K1
+	VPMOVM2D     K1, Z0
+	VBROADCASTSS constants<>+44(SB), Z9
+	VANDPS       Z9, Z0, Z0
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z2, 128(DI)
+	VMOVUPS      Z3, 192(DI)
+	VBROADCASTSS constants<>+44(SB), Z7
+	VBROADCASTSS constants<>+116(SB), Z9
+	VANDPS       Z9, Z8, Z6
+	VBROADCASTSS constants<>+196(SB), Z9
+	VPCMPEQD     Z9, Z6, K1
+	VPMOVM2D     K1, Z6
+	VBROADCASTSS constants<>+216(SB), Z9
+	VANDPS       Z9, Z6, Z6
+	VBROADCASTSS constants<>+44(SB), Z9
+	VPADDD       Z9, Z6, Z6
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+220(SB), Z9
+	VANDPS       Z9, Z8, Z6
+	VBROADCASTSS constants<>+196(SB), Z9
+	VPCMPEQD     Z9, Z6, K1
+	VPMOVM2D     K1, Z6
+	VBROADCASTSS constants<>+224(SB), Z9
+	VANDPS       Z9, Z6, Z6
+	VBROADCASTSS constants<>+44(SB), Z9
+	VPADDD       Z9, Z6, Z6
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS constants<>+228(SB), Z9
+	VANDPS       Z9, Z8, Z6
+	VBROADCASTSS constants<>+196(SB), Z9
+	VPCMPEQD     Z9, Z6, K1
+	VPMOVM2D     K1, Z6
+	VBROADCASTSS constants<>+232(SB), Z9
+	VANDPS       Z9, Z6, Z6
+	VBROADCASTSS constants<>+44(SB), Z9
+	VPADDD       Z9, Z6, Z6
+	VMULPS       Z6, Z7, Z7
+	VMOVUPS      Z7, 512(DI)
+	VBROADCASTSS constants<>+44(SB), Z7
+	VBROADCASTSS constants<>+236(SB), Z9
+	VANDPS       Z9, Z8, Z6
+	VBROADCASTSS constants<>+196(SB), Z9
+	VPCMPEQD     Z9, Z6, K1
+	VPMOVM2D     K1, Z6
+	VBROADCASTSS constants<>+240(SB), Z9
+	VANDPS       Z9, Z6, Z6
+	VBROADCASTSS constants<>+44(SB), Z9
+	VPADDD       Z9, Z6, Z6
+	VMULPS       Z6, Z7, Z7
+	VMOVUPS      Z7, 576(DI)
+	ADDQ         $+640, DI
+	SUBQ         $+16, R8
+	JGT          loop3
+	VBROADCASTSD base+128(FP), Z8
+	MOVQ         scratch_base+24(FP), DI
+	MOVQ         n+120(FP), R8
+
+loop4:
+	VCVTPS2PD   64(DI), Z0
+	VCVTPS2PD   128(DI), Z1
+	VFMADD231PD Z8, Z0, Z1
+	VCVTPS2PD   192(DI), Z0
+	VFMADD231PD Z8, Z1, Z0
+	VCVTPS2PD   512(DI), Z2
+	VCVTPS2PD   576(DI), Z1
+	VMULPD      Z1, Z2, Z2
+	VCVTPS2PD   (DI), Z1
+	VADDPD      Z0, Z1, Z1
+	VDIVPD      Z2, Z0, Z0
+	VCVTPD2PS   Z0, Y0
+	VMOVUPS     Y0, 256(DI)
+	VDIVPD      Z2, Z1, Z1
+	VCVTPD2PS   Z1, Y1
+	VMOVUPS     Y1, 320(DI)
+	VCVTPS2PD   96(DI), Z0
+	VCVTPS2PD   160(DI), Z1
+	VFMADD231PD Z8, Z0, Z1
+	VCVTPS2PD   224(DI), Z0
+	VFMADD231PD Z8, Z1, Z0
+	VCVTPS2PD   544(DI), Z2
+	VCVTPS2PD   608(DI), Z1
+	VMULPD      Z1, Z2, Z2
+	VCVTPS2PD   32(DI), Z1
+	VADDPD      Z0, Z1, Z1
+	VDIVPD      Z2, Z0, Z0
+	VCVTPD2PS   Z0, Y0
+	VMOVUPS     Y0, 288(DI)
+	VDIVPD      Z2, Z1, Z1
+	VCVTPD2PS   Z1, Y1
+	VMOVUPS     Y1, 352(DI)
+	ADDQ        $+640, DI
+	SUBQ        $+16, R8
+	JGT         loop4
+	MOVQ        scratch_base+24(FP), DI
+	MOVQ        n+120(FP), R8
+
+loop5:
+	VMOVUPS      256(DI), Z0
+	VMOVUPS      320(DI), Z1
+	VMOVUPS      384(DI), Z5
+	VMOVUPS      448(DI), Z2
+	VPCMPEQD     Z0, Z1, K1
+	VPMOVM2D     K1, Z1
+	VBROADCASTSS constants<>+244(SB), Z9
+	VANDPS       Z9, Z5, Z5
+	VBROADCASTSS constants<>+196(SB), Z9
+	VPCMPEQD     Z9, Z5, K1
+	VPMOVM2D     K1, Z5
+	VANDPS       Z1, Z5, Z5
+	VBROADCASTSS constants<>+248(SB), Z9
+	VXORPS       Z9, Z5, Z5
+	VPSLLD       $0x1f, Z2, Z2
+	VORPS        Z2, Z0, Z0
+	VBROADCASTSS constants<>+196(SB), Z9
+	VADDPS       Z9, Z0, Z0
+	VORPS        Z5, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	ADDQ         $+640, DI
+	ADDQ         $+64, BX
+	SUBQ         $+16, R8
+	JGT          loop5
+	VZEROUPPER
+	RET
+
 // func prefetchAVX512(base uintptr, starts []int, n int, bytes int)
 // Requires: AVX, MMX+
 TEXT ·prefetchAVX512(SB), NOSPLIT, $0-48
@@ -5860,4 +6359,38 @@ DATA constants<>+100(SB)/4, $0x0d800000
 DATA constants<>+104(SB)/4, $0x7e7fffff
 DATA constants<>+108(SB)/4, $0xfe7fffff
 DATA constants<>+112(SB)/4, $0x7fffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $116
+DATA constants<>+116(SB)/4, $0x00000001
+DATA constants<>+120(SB)/4, $0x00000018
+DATA constants<>+124(SB)/4, $0x01010101
+DATA constants<>+128(SB)/4, $0x30303030
+DATA constants<>+132(SB)/4, $0x13121110
+DATA constants<>+136(SB)/4, $0x76767676
+DATA constants<>+140(SB)/4, $0x17161514
+DATA constants<>+144(SB)/4, $0x03020100
+DATA constants<>+148(SB)/4, $0x07060504
+DATA constants<>+152(SB)/4, $0x0b0a0908
+DATA constants<>+156(SB)/4, $0x0f0e0d0c
+DATA constants<>+160(SB)/4, $0x000000ff
+DATA constants<>+164(SB)/4, $0x0000001d
+DATA constants<>+168(SB)/4, $0x23222120
+DATA constants<>+172(SB)/4, $0x27262524
+DATA constants<>+176(SB)/4, $0x2b2a2928
+DATA constants<>+180(SB)/4, $0x2f2e2d2c
+DATA constants<>+184(SB)/4, $0x00ff00ff
+DATA constants<>+188(SB)/4, $0x00010001
+DATA constants<>+192(SB)/4, $0x0000002f
+DATA constants<>+196(SB)/4, $0x00000000
+DATA constants<>+200(SB)/4, $0x0000000f
+DATA constants<>+204(SB)/4, $0x00000a01
+DATA constants<>+208(SB)/4, $0x00640001
+DATA constants<>+212(SB)/4, $0x461c4000
+DATA constants<>+216(SB)/4, $0x01a00000
+DATA constants<>+220(SB)/4, $0x00000002
+DATA constants<>+224(SB)/4, $0x03480000
+DATA constants<>+228(SB)/4, $0x00000004
+DATA constants<>+232(SB)/4, $0x069c4000
+DATA constants<>+236(SB)/4, $0x00000008
+DATA constants<>+240(SB)/4, $0x0d3ebc20
+DATA constants<>+244(SB)/4, $0x80808080
+DATA constants<>+248(SB)/4, $0xffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $252

@@ -36,6 +36,7 @@ type Set struct {
 	axpy64       func(w, x []float64, n int, a float64)
 	matchBytes   func(masks []uint64, text []byte, n int, first, second uint32)
 	positions    func(dst []int32, masks []uint64, n int)
+	decimals     func(out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32)
 	prefetch     func(base uintptr, starts []int, n, bytes int)
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -199,6 +200,51 @@ func TestTiersEqualTheTwin(t *testing.T) {
 					}
 				}
 			})
+		}
+	}
+}
+
+func TestDecimalsEqualStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	cells := []string{"1", "", "-", ".", "-.", "5.", "-.5", "-0", "1.2.3", "................", "16777217.000000000000001", "\xff1", "1-"}
+	for range 4000 {
+		cell := make([]byte, random.IntN(27))
+		for i := range cell {
+			cell[i] = "00123456789"[random.IntN(11)]
+		}
+		for _, odd := range []byte("..-x") {
+			if len(cell) > 0 && random.IntN(3) == 0 {
+				cell[random.IntN(len(cell))*random.IntN(2)] = odd
+			}
+		}
+		cells = append(cells, string(cell))
+	}
+	ends, text := []int32{-1}, []byte(nil)
+	for _, cell := range cells {
+		text = append(append(text, cell...), '7')
+		ends = append(ends, int32(len(text)-1))
+	}
+	text = slices.Grow(text, Slack)
+	want := make([]uint32, len(cells))
+	twin.Decimals(want, new(DecimalScratch), text, ends, ends[1:], '.')
+	taken := 0
+	for i, cell := range cells {
+		if x, err := strconv.ParseFloat(cell, 64); want[i] != NotDecimal {
+			if taken++; err != nil || want[i] != math.Float32bits(float32(x)+0) {
+				t.Errorf("%q gave %v", cell, math.Float32frombits(want[i]))
+			}
+		}
+	}
+	if taken < len(cells)/4 {
+		t.Errorf("only %d of %d were parsed", taken, len(cells))
+	}
+	for _, tier := range accelerated() {
+		got := make([]uint32, 1+(len(cells)-1)&^(Lanes-1)) // all but the first go to the vector code
+		tier.Decimals(got, new(DecimalScratch), text, ends, ends[1:], '.')
+		for i := range got {
+			if got[i] != want[i] {
+				t.Fatalf("%s: %q gave %x, want %x", tier.Name, cells[i], got[i], want[i])
+			}
 		}
 	}
 }

@@ -28,6 +28,7 @@ var setNEON = Set{
 	axpy64:        axpy64NEON,
 	matchBytes:    matchBytesNEON,
 	positions:     positionsNEON,
+	decimals:      decimalsNEON,
 	prefetch:      prefetchNEON,
 }
 
@@ -108,6 +109,9 @@ func matchBytesNEON(masks []uint64, text []byte, n int, first, second uint32)
 
 //go:noescape
 func positionsNEON(dst []int32, masks []uint64, n int)
+
+//go:noescape
+func decimalsNEON(out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32)
 
 //go:noescape
 func prefetchNEON(base uintptr, starts []int, n, bytes int)

@@ -3177,6 +3177,496 @@ loop2:
 	BGT loop1
 	RET
 
+// func decimalsNEON(out []uint32, scratch []uint32, text []byte, before []int32, ends []int32, n int, base float64, mark uint32)
+TEXT ·decimalsNEON(SB), NOSPLIT, $0-140
+	MOVD $constants<>(SB), R16
+	MOVD out_base+0(FP), R0
+	MOVD ends_base+96(FP), R1
+	MOVD text_base+48(FP), R2
+	MOVD before_base+72(FP), R3
+	MOVD scratch_base+24(FP), R4
+	MOVD n+120(FP), R5
+
+loop1:
+	FMOVQ 0(R1), F8
+	FMOVQ 0(R3), F6
+	WORD $0x6ea68508 // sub.4s v8, v8, v6
+	ADD $116, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea98508 // sub.4s v8, v8, v9
+	ADD $120, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea93505 // cmgt.4s v5, v8, v9
+	ADD $124, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea99d04 // mul.4s v4, v8, v9
+	MOVWU 0(R3), R6
+	ADD R2<<0, R6
+	FMOVQ 17(R6), F0
+	MOVWU 4(R3), R6
+	ADD R2<<0, R6
+	FMOVQ 17(R6), F1
+	MOVWU 8(R3), R6
+	ADD R2<<0, R6
+	FMOVQ 17(R6), F2
+	MOVWU 12(R3), R6
+	ADD R2<<0, R6
+	FMOVQ 17(R6), F3
+	WORD $0x4e823809 // zip1.4s v9, v0, v2
+	WORD $0x4e82780a // zip2.4s v10, v0, v2
+	WORD $0x4e83382b // zip1.4s v11, v1, v3
+	WORD $0x4e83782c // zip2.4s v12, v1, v3
+	WORD $0x4e8b3920 // zip1.4s v0, v9, v11
+	WORD $0x4e8b7921 // zip2.4s v1, v9, v11
+	WORD $0x4e8c3942 // zip1.4s v2, v10, v12
+	WORD $0x4e8c7943 // zip2.4s v3, v10, v12
+	ADD $128, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6e291c00 // eor.16b v0, v0, v9
+	ADD $132, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e293486 // cmgt.16b v6, v4, v9
+	WORD $0x4e261c00 // and.16b v0, v0, v6
+	ADD $136, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea98406 // add.4s v6, v0, v9
+	WORD $0x4ea01ca5 // orr.16b v5, v5, v0
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	ADD $128, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6e291c21 // eor.16b v1, v1, v9
+	ADD $140, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e293486 // cmgt.16b v6, v4, v9
+	WORD $0x4e261c21 // and.16b v1, v1, v6
+	ADD $136, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea98426 // add.4s v6, v1, v9
+	WORD $0x4ea11ca5 // orr.16b v5, v5, v1
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	MOVWU 0(R3), R6
+	ADD R2<<0, R6
+	FMOVQ 1(R6), F0
+	MOVWU 4(R3), R6
+	ADD R2<<0, R6
+	FMOVQ 1(R6), F1
+	MOVWU 8(R3), R6
+	ADD R2<<0, R6
+	FMOVQ 1(R6), F2
+	MOVWU 12(R3), R6
+	ADD R2<<0, R6
+	FMOVQ 1(R6), F3
+	WORD $0x4e823809 // zip1.4s v9, v0, v2
+	WORD $0x4e82780a // zip2.4s v10, v0, v2
+	WORD $0x4e83382b // zip1.4s v11, v1, v3
+	WORD $0x4e83782c // zip2.4s v12, v1, v3
+	WORD $0x4e8b3920 // zip1.4s v0, v9, v11
+	WORD $0x4e8b7921 // zip2.4s v1, v9, v11
+	WORD $0x4e8c3942 // zip1.4s v2, v10, v12
+	WORD $0x4e8c7943 // zip2.4s v3, v10, v12
+	ADD $128, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6e291c00 // eor.16b v0, v0, v9
+	ADD $144, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e293486 // cmgt.16b v6, v4, v9
+	WORD $0x4e261c00 // and.16b v0, v0, v6
+	FMOVQ F0, 0(R4)
+	ADD $128, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6e291c21 // eor.16b v1, v1, v9
+	ADD $148, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e293486 // cmgt.16b v6, v4, v9
+	WORD $0x4e261c21 // and.16b v1, v1, v6
+	FMOVQ F1, 16(R4)
+	ADD $128, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6e291c42 // eor.16b v2, v2, v9
+	ADD $152, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e293486 // cmgt.16b v6, v4, v9
+	WORD $0x4e261c42 // and.16b v2, v2, v6
+	FMOVQ F2, 32(R4)
+	ADD $128, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6e291c63 // eor.16b v3, v3, v9
+	ADD $156, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e293486 // cmgt.16b v6, v4, v9
+	WORD $0x4e261c63 // and.16b v3, v3, v6
+	FMOVQ F3, 48(R4)
+	FMOVQ F8, 80(R4)
+	FMOVQ F5, 96(R4)
+	ADD $160, R4
+	ADD $16, R1
+	ADD $16, R3
+	SUBS $4, R5
+	BGT loop1
+	MOVD scratch_base+24(FP), R4
+	MOVD n+120(FP), R5
+
+loop2:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	FMOVQ 32(R4), F2
+	FMOVQ 48(R4), F3
+	FMOVQ 80(R4), F8
+	FMOVQ 96(R4), F5
+	ADD $160, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x4e2b1c09 // and.16b v9, v0, v11
+	ADD $164, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x6eab8d29 // cmeq.4s v9, v9, v11
+	VUSHR $24, V9.S4, V6.S4
+	WORD $0x4e661c00 // bic.16b v0, v0, v6
+	MOVWU mark+136(FP), R15
+	VDUP R15, V11.S4
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b8c07 // cmeq.16b v7, v0, v11
+	WORD $0x4e671c00 // bic.16b v0, v0, v7
+	ADD $168, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
+	WORD $0x4ea7854a // add.4s v10, v10, v7
+	ADD $136, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4eac8406 // add.4s v6, v0, v12
+	WORD $0x4ea01ca5 // orr.16b v5, v5, v0
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	WORD $0x6e2b8c27 // cmeq.16b v7, v1, v11
+	WORD $0x4e671c21 // bic.16b v1, v1, v7
+	ADD $172, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
+	WORD $0x4ea7854a // add.4s v10, v10, v7
+	ADD $136, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4eac8426 // add.4s v6, v1, v12
+	WORD $0x4ea11ca5 // orr.16b v5, v5, v1
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	WORD $0x6e2b8c47 // cmeq.16b v7, v2, v11
+	WORD $0x4e671c42 // bic.16b v2, v2, v7
+	ADD $176, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
+	WORD $0x4ea7854a // add.4s v10, v10, v7
+	ADD $136, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4eac8446 // add.4s v6, v2, v12
+	WORD $0x4ea21ca5 // orr.16b v5, v5, v2
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	WORD $0x6e2b8c67 // cmeq.16b v7, v3, v11
+	WORD $0x4e671c63 // bic.16b v3, v3, v7
+	ADD $180, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
+	WORD $0x4ea7854a // add.4s v10, v10, v7
+	ADD $136, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4eac8466 // add.4s v6, v3, v12
+	WORD $0x4ea31ca5 // orr.16b v5, v5, v3
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	VUSHR $8, V10.S4, V6.S4
+	ADD $184, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4e2c1cc6 // and.16b v6, v6, v12
+	ADD $184, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4e2c1d4a // and.16b v10, v10, v12
+	WORD $0x4ea6854a // add.4s v10, v10, v6
+	ADD $188, R16, R15
+	VLD1R (R15), [V12.S4]
+	WORD $0x4eac9d4a // mul.4s v10, v10, v12
+	VUSHR $16, V10.S4, V10.S4
+	ADD $192, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x4eab3546 // cmgt.4s v6, v10, v11
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	ADD $196, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x4eab3547 // cmgt.4s v7, v10, v11
+	WORD $0x4ea78504 // add.4s v4, v8, v7
+	WORD $0x4ea98484 // add.4s v4, v4, v9
+	ADD $196, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x6eab8c86 // cmeq.4s v6, v4, v11
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	ADD $200, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x4e2b1d4a // and.16b v10, v10, v11
+	WORD $0x4e671d06 // bic.16b v6, v8, v7
+	WORD $0x4ea61d4a // orr.16b v10, v10, v6
+	ADD $200, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x4eab3546 // cmgt.4s v6, v10, v11
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	FMOVQ F2, 32(R4)
+	FMOVQ F3, 48(R4)
+	FMOVQ F10, 64(R4)
+	FMOVQ F8, 80(R4)
+	FMOVQ F5, 96(R4)
+	FMOVQ F9, 112(R4)
+	ADD $160, R4
+	SUBS $4, R5
+	BGT loop2
+	MOVD scratch_base+24(FP), R4
+	MOVD n+120(FP), R5
+
+loop3:
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	FMOVQ 32(R4), F2
+	FMOVQ 48(R4), F3
+	FMOVQ 64(R4), F8
+	FMOVQ 80(R4), F4
+	ADD $124, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4eaa9d09 // mul.4s v9, v8, v10
+	VSHL $8, V3.S4, V6.S4
+	VUSHR $24, V2.S4, V7.S4
+	WORD $0x4ea71cc6 // orr.16b v6, v6, v7
+	ADD $156, R16, R15
+	VLD1R (R15), [V7.S4]
+	WORD $0x4e2934e7 // cmgt.16b v7, v7, v9
+	WORD $0x4e271c63 // and.16b v3, v3, v7
+	WORD $0x4e671cc6 // bic.16b v6, v6, v7
+	WORD $0x4ea61c63 // orr.16b v3, v3, v6
+	ADD $204, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4eaa9c63 // mul.4s v3, v3, v10
+	VUSHR $8, V3.S4, V3.S4
+	ADD $184, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4e2a1c63 // and.16b v3, v3, v10
+	ADD $208, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4eaa9c63 // mul.4s v3, v3, v10
+	VUSHR $16, V3.S4, V3.S4
+	VSHL $8, V2.S4, V6.S4
+	VUSHR $24, V1.S4, V7.S4
+	WORD $0x4ea71cc6 // orr.16b v6, v6, v7
+	ADD $152, R16, R15
+	VLD1R (R15), [V7.S4]
+	WORD $0x4e2934e7 // cmgt.16b v7, v7, v9
+	WORD $0x4e271c42 // and.16b v2, v2, v7
+	WORD $0x4e671cc6 // bic.16b v6, v6, v7
+	WORD $0x4ea61c42 // orr.16b v2, v2, v6
+	ADD $204, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4eaa9c42 // mul.4s v2, v2, v10
+	VUSHR $8, V2.S4, V2.S4
+	ADD $184, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4e2a1c42 // and.16b v2, v2, v10
+	ADD $208, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4eaa9c42 // mul.4s v2, v2, v10
+	VUSHR $16, V2.S4, V2.S4
+	VSHL $8, V1.S4, V6.S4
+	VUSHR $24, V0.S4, V7.S4
+	WORD $0x4ea71cc6 // orr.16b v6, v6, v7
+	ADD $148, R16, R15
+	VLD1R (R15), [V7.S4]
+	WORD $0x4e2934e7 // cmgt.16b v7, v7, v9
+	WORD $0x4e271c21 // and.16b v1, v1, v7
+	WORD $0x4e671cc6 // bic.16b v6, v6, v7
+	WORD $0x4ea61c21 // orr.16b v1, v1, v6
+	ADD $204, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4eaa9c21 // mul.4s v1, v1, v10
+	VUSHR $8, V1.S4, V1.S4
+	ADD $184, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4e2a1c21 // and.16b v1, v1, v10
+	ADD $208, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4eaa9c21 // mul.4s v1, v1, v10
+	VUSHR $16, V1.S4, V1.S4
+	VSHL $8, V0.S4, V6.S4
+	ADD $144, R16, R15
+	VLD1R (R15), [V7.S4]
+	WORD $0x4e2934e7 // cmgt.16b v7, v7, v9
+	WORD $0x4e271c00 // and.16b v0, v0, v7
+	WORD $0x4e671cc6 // bic.16b v6, v6, v7
+	WORD $0x4ea61c00 // orr.16b v0, v0, v6
+	ADD $204, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4eaa9c00 // mul.4s v0, v0, v10
+	VUSHR $8, V0.S4, V0.S4
+	ADD $184, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4e2a1c00 // and.16b v0, v0, v10
+	ADD $208, R16, R15
+	VLD1R (R15), [V10.S4]
+	WORD $0x4eaa9c00 // mul.4s v0, v0, v10
+	VUSHR $16, V0.S4, V0.S4
+	WORD $0x4e21d800 // scvtf.4s v0, v0
+	WORD $0x4e21d821 // scvtf.4s v1, v1
+	WORD $0x4e21d842 // scvtf.4s v2, v2
+	WORD $0x4e21d863 // scvtf.4s v3, v3
+	ADD $212, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e29cc01 // fmla.4s v1, v0, v9
+	ADD $216, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea93480 // cmgt.4s v0, v4, v9
+	ADD $44, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291c00 // and.16b v0, v0, v9
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	FMOVQ F2, 32(R4)
+	FMOVQ F3, 48(R4)
+	ADD $44, R16, R15
+	VLD1R (R15), [V7.S4]
+	ADD $116, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291d06 // and.16b v6, v8, v9
+	ADD $196, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
+	ADD $220, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291cc6 // and.16b v6, v6, v9
+	ADD $44, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea984c6 // add.4s v6, v6, v9
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	ADD $224, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291d06 // and.16b v6, v8, v9
+	ADD $196, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
+	ADD $228, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291cc6 // and.16b v6, v6, v9
+	ADD $44, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea984c6 // add.4s v6, v6, v9
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	ADD $60, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291d06 // and.16b v6, v8, v9
+	ADD $196, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
+	ADD $232, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291cc6 // and.16b v6, v6, v9
+	ADD $44, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea984c6 // add.4s v6, v6, v9
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	FMOVQ F7, 128(R4)
+	ADD $44, R16, R15
+	VLD1R (R15), [V7.S4]
+	ADD $236, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291d06 // and.16b v6, v8, v9
+	ADD $196, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
+	ADD $240, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291cc6 // and.16b v6, v6, v9
+	ADD $44, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea984c6 // add.4s v6, v6, v9
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	FMOVQ F7, 144(R4)
+	ADD $160, R4
+	SUBS $4, R5
+	BGT loop3
+	MOVD base+128(FP), R15
+	VDUP R15, V8.D2
+	MOVD scratch_base+24(FP), R4
+	MOVD n+120(FP), R5
+
+loop4:
+	FMOVD 16(R4), F0
+	WORD $0x0e617800 // fcvtl.2d v0, v0
+	FMOVD 32(R4), F1
+	WORD $0x0e617821 // fcvtl.2d v1, v1
+	WORD $0x4e68cc01 // fmla.2d v1, v0, v8
+	FMOVD 48(R4), F0
+	WORD $0x0e617800 // fcvtl.2d v0, v0
+	WORD $0x4e68cc20 // fmla.2d v0, v1, v8
+	FMOVD 128(R4), F2
+	WORD $0x0e617842 // fcvtl.2d v2, v2
+	FMOVD 144(R4), F1
+	WORD $0x0e617821 // fcvtl.2d v1, v1
+	WORD $0x6e61dc42 // fmul.2d v2, v2, v1
+	FMOVD 0(R4), F1
+	WORD $0x0e617821 // fcvtl.2d v1, v1
+	WORD $0x4e60d421 // fadd.2d v1, v1, v0
+	WORD $0x6e62fc00 // fdiv.2d v0, v0, v2
+	WORD $0x0e616800 // fcvtn.2s v0, v0
+	FMOVD F0, 64(R4)
+	WORD $0x6e62fc21 // fdiv.2d v1, v1, v2
+	WORD $0x0e616821 // fcvtn.2s v1, v1
+	FMOVD F1, 80(R4)
+	FMOVD 24(R4), F0
+	WORD $0x0e617800 // fcvtl.2d v0, v0
+	FMOVD 40(R4), F1
+	WORD $0x0e617821 // fcvtl.2d v1, v1
+	WORD $0x4e68cc01 // fmla.2d v1, v0, v8
+	FMOVD 56(R4), F0
+	WORD $0x0e617800 // fcvtl.2d v0, v0
+	WORD $0x4e68cc20 // fmla.2d v0, v1, v8
+	FMOVD 136(R4), F2
+	WORD $0x0e617842 // fcvtl.2d v2, v2
+	FMOVD 152(R4), F1
+	WORD $0x0e617821 // fcvtl.2d v1, v1
+	WORD $0x6e61dc42 // fmul.2d v2, v2, v1
+	FMOVD 8(R4), F1
+	WORD $0x0e617821 // fcvtl.2d v1, v1
+	WORD $0x4e60d421 // fadd.2d v1, v1, v0
+	WORD $0x6e62fc00 // fdiv.2d v0, v0, v2
+	WORD $0x0e616800 // fcvtn.2s v0, v0
+	FMOVD F0, 72(R4)
+	WORD $0x6e62fc21 // fdiv.2d v1, v1, v2
+	WORD $0x0e616821 // fcvtn.2s v1, v1
+	FMOVD F1, 88(R4)
+	ADD $160, R4
+	SUBS $4, R5
+	BGT loop4
+	MOVD scratch_base+24(FP), R4
+	MOVD n+120(FP), R5
+
+loop5:
+	FMOVQ 64(R4), F0
+	FMOVQ 80(R4), F1
+	FMOVQ 96(R4), F5
+	FMOVQ 112(R4), F2
+	WORD $0x6ea08c21 // cmeq.4s v1, v1, v0
+	ADD $244, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291ca5 // and.16b v5, v5, v9
+	ADD $196, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea98ca5 // cmeq.4s v5, v5, v9
+	WORD $0x4e211ca5 // and.16b v5, v5, v1
+	ADD $248, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6e291ca5 // eor.16b v5, v5, v9
+	VSHL $31, V2.S4, V2.S4
+	WORD $0x4ea21c00 // orr.16b v0, v0, v2
+	ADD $196, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e29d400 // fadd.4s v0, v0, v9
+	WORD $0x4ea51c00 // orr.16b v0, v0, v5
+	FMOVQ F0, 0(R0)
+	ADD $160, R4
+	ADD $16, R0
+	SUBS $4, R5
+	BGT loop5
+	RET
+
 // func prefetchNEON(base uintptr, starts []int, n int, bytes int)
 TEXT ·prefetchNEON(SB), NOSPLIT, $0-48
 	MOVD $constants<>(SB), R16
@@ -3228,4 +3718,38 @@ DATA constants<>+100(SB)/4, $0x0d800000
 DATA constants<>+104(SB)/4, $0x7e7fffff
 DATA constants<>+108(SB)/4, $0xfe7fffff
 DATA constants<>+112(SB)/4, $0x7fffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $116
+DATA constants<>+116(SB)/4, $0x00000001
+DATA constants<>+120(SB)/4, $0x00000018
+DATA constants<>+124(SB)/4, $0x01010101
+DATA constants<>+128(SB)/4, $0x30303030
+DATA constants<>+132(SB)/4, $0x13121110
+DATA constants<>+136(SB)/4, $0x76767676
+DATA constants<>+140(SB)/4, $0x17161514
+DATA constants<>+144(SB)/4, $0x03020100
+DATA constants<>+148(SB)/4, $0x07060504
+DATA constants<>+152(SB)/4, $0x0b0a0908
+DATA constants<>+156(SB)/4, $0x0f0e0d0c
+DATA constants<>+160(SB)/4, $0x000000ff
+DATA constants<>+164(SB)/4, $0x0000001d
+DATA constants<>+168(SB)/4, $0x23222120
+DATA constants<>+172(SB)/4, $0x27262524
+DATA constants<>+176(SB)/4, $0x2b2a2928
+DATA constants<>+180(SB)/4, $0x2f2e2d2c
+DATA constants<>+184(SB)/4, $0x00ff00ff
+DATA constants<>+188(SB)/4, $0x00010001
+DATA constants<>+192(SB)/4, $0x0000002f
+DATA constants<>+196(SB)/4, $0x00000000
+DATA constants<>+200(SB)/4, $0x0000000f
+DATA constants<>+204(SB)/4, $0x00000a01
+DATA constants<>+208(SB)/4, $0x00640001
+DATA constants<>+212(SB)/4, $0x461c4000
+DATA constants<>+216(SB)/4, $0x00000010
+DATA constants<>+220(SB)/4, $0x01a00000
+DATA constants<>+224(SB)/4, $0x00000002
+DATA constants<>+228(SB)/4, $0x03480000
+DATA constants<>+232(SB)/4, $0x069c4000
+DATA constants<>+236(SB)/4, $0x00000008
+DATA constants<>+240(SB)/4, $0x0d3ebc20
+DATA constants<>+244(SB)/4, $0x80808080
+DATA constants<>+248(SB)/4, $0xffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $252

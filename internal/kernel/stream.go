@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"math/bits"
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
 // Float is an element of a data matrix.
 type Float interface{ float32 | float64 }
@@ -49,31 +45,6 @@ func Axpy[T Float](s *Set, w []float64, a float64, x []T) {
 	for j := n; j < len(x); j++ {
 		w[j] += a * float64(x[j])
 	}
-}
-
-// MatchBytes sets bit i%64 of masks[i/64] where text[i] is first or second, and clears the others.
-func (s *Set) MatchBytes(masks []uint64, text []byte, first, second byte) {
-	const everyByte = 0x01010101
-	n := len(text) &^ 63
-	if n > 0 {
-		s.matchBytes(masks[:n/64], text, n, uint32(first)*everyByte, uint32(second)*everyByte)
-	}
-	if n < len(text) {
-		masks[n/64] = matchWord(text[n:], first, second)
-	}
-}
-
-// AppendPositions appends the position of each set bit, counting 64 to a mask.
-func (s *Set) AppendPositions(dst []int32, masks []uint64) []int32 {
-	const overshoot = 8
-	count := 0
-	for _, mask := range masks {
-		count += bits.OnesCount64(mask)
-	}
-	if dst = slices.Grow(dst, count+overshoot); count > 0 {
-		s.positions(dst[len(dst):cap(dst)], masks, len(masks))
-	}
-	return dst[:len(dst)+count]
 }
 
 // Prefetch asks for count values of x to be brought into the cache, from each of starts.

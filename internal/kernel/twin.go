@@ -17,7 +17,7 @@ var twin = Set{
 	squash: squashGo, squashSlope: squashSlopeGo, dropout: dropoutGo, crossEntropy: crossEntropyGo,
 	adam: adamGo, momentum: momentumGo, drain: drainGo, approach: approachGo, standardize: standardizeGo,
 	dot32: dotGo[float32], dot64: dotGo[float64], axpy32: axpyGo[float32], axpy64: axpyGo[float64],
-	matchBytes: matchBytesGo, positions: positionsGo, prefetch: func(uintptr, []int, int, int) {},
+	matchBytes: matchBytesGo, positions: positionsGo, decimals: decimalsGo, prefetch: func(uintptr, []int, int, int) {},
 }
 
 const (
@@ -231,6 +231,35 @@ func positionsGo(dst []int32, masks []uint64, n int) {
 	for i, mask := range masks[:n] {
 		for ; mask != 0; mask &= mask - 1 {
 			dst[0], dst = int32(64*i+bits.TrailingZeros64(mask)), dst[1:]
+		}
+	}
+}
+
+// decimalsGo reads the first 16 characters as M/10ᵏ, of which both parts are exact in float64. The whole
+// text lies between that and (M+1)/10ᵏ, so the rest matters only if those two round apart.
+func decimalsGo(out, _ []uint32, text []byte, before, ends []int32, n int, _ float64, mark uint32) {
+	for i := range n {
+		cell := text[before[i]+1 : ends[i]]
+		mantissa, scale, sign, cut, digits, whole := 0.0, 1.0, float32(1), 0.0, 0, len(cell)
+		for at, c := range cell[:min(len(cell), 24)] {
+			switch c ^= '0'; {
+			case c == '-'^'0' && at == 0:
+				sign = -1
+			case c == byte(mark) && at < min(whole, 16) && whole == len(cell):
+				whole = at
+			case c > 9:
+				digits = math.MinInt32
+			case at >= 16:
+				cut = 1
+			default:
+				if mantissa, digits = 10*mantissa+float64(c), digits+1; at > whole {
+					scale *= 10
+				}
+			}
+		}
+		value := float32(mantissa / scale)
+		if out[i] = math.Float32bits(sign*value + 0); digits <= 0 || whole > 15 || len(cell) > 24 || value != float32((mantissa+cut)/scale) {
+			out[i] = NotDecimal
 		}
 	}
 }

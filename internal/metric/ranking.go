@@ -2,9 +2,12 @@
 package metric
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"slices"
+
+	"example.com/rarebit/internal/kernel"
 )
 
 // Ranking is a set of labelled scores, sorted from the highest down.
@@ -17,10 +20,49 @@ type Ranking struct {
 
 // Rank sorts the scores, none of which may be NaN.
 func Rank(scores []float32, attack []bool) *Ranking {
-	r := new(Ranking)
+	r := &Ranking{keys: kernel.Large[uint64](len(scores)), spare: kernel.Large[uint64](len(scores))}
 	r.Reset(scores, attack, nil)
 	r.spare = nil
 	return r
+}
+
+// Narrow rounds scores to float32 without making new ties: where two would meet, as probabilities near 1 do,
+// the higher moves up by the least step. If threshold is not nil, it is moved along with them.
+func Narrow(scores []float64, threshold *float64) []float32 {
+	narrow, exact := make([]float32, len(scores)), true
+	for i, x := range scores {
+		narrow[i] = float32(min(max(x, -math.MaxFloat32/2), math.MaxFloat32/2))
+		exact = exact && float64(narrow[i]) == x
+	}
+	if exact {
+		return narrow
+	}
+	r := &Ranking{}
+	r.Reset(narrow, make([]bool, len(scores)), nil)
+	slices.Reverse(r.keys)
+	value := func(key uint64) float64 { return scores[uint32(key)>>1] }
+	for from, to := 0, 0; from < len(r.keys); from = to {
+		for to < len(r.keys) && r.keys[to]>>32 == r.keys[from]>>32 {
+			to++
+		}
+		if to-from > 1 {
+			slices.SortFunc(r.keys[from:to], func(a, b uint64) int { return cmp.Compare(value(a), value(b)) })
+		}
+	}
+	last, lastValue, placed := float32(-math.MaxFloat32), math.NaN(), threshold == nil
+	for _, key := range r.keys {
+		i := uint32(key) >> 1
+		if scores[i] != lastValue {
+			last, lastValue = max(narrow[i], math.Nextafter32(last, math.MaxFloat32)), scores[i]
+		}
+		if narrow[i] = last; !placed && scores[i] >= *threshold {
+			*threshold, placed = float64(last), true
+		}
+	}
+	if !placed {
+		*threshold = max(*threshold, float64(math.Nextafter32(last, math.MaxFloat32)))
+	}
+	return narrow
 }
 
 // Reset ranks new scores in r's memory. If weights is not nil, record i counts weights[i] times in Points.
@@ -28,48 +70,17 @@ func (r *Ranking) Reset(scores []float32, attack []bool, weights []float32) {
 	r.Records, r.Attacks, r.weights = len(scores), 0, weights
 	r.keys, r.spare = slices.Grow(r.keys[:0], len(scores))[:len(scores)], slices.Grow(r.spare[:0], len(scores))[:len(scores)]
 	for i, score := range scores {
-		label := 0
-		if attack[i] {
-			label = 1
-		}
-		r.keys[i] = uint64(descending(math.Float32bits(score+0)))<<32 | uint64(i<<1|label) // +0 turns −0 into 0
+		label := bit(attack[i])
+		r.keys[i] = uint64(kernel.Descending(math.Float32bits(score+0)))<<32 | uint64(i<<1|label) // +0 turns −0 into 0
 		r.Attacks += label
 	}
-	r.keys, r.spare = sortByHighHalf(r.keys, r.spare)
-}
-
-// descending maps the bits of floats to integers in the opposite order. It is its own inverse.
-func descending(bits uint32) uint32 { return bits ^ (^uint32(int32(bits)>>31))>>1 }
-
-// sortByHighHalf is a stable radix sort.
-func sortByHighHalf(keys, spare []uint64) (sorted, other []uint64) {
-	const digit = 11
-	var starts [3][1 << digit]int32
-	for _, key := range keys {
-		starts[0][key>>32%(1<<digit)]++
-		starts[1][key>>(32+digit)%(1<<digit)]++
-		starts[2][key>>(32+2*digit)]++
-	}
-	for pass := range starts {
-		next, total := &starts[pass], int32(0)
-		for value, count := range next {
-			next[value], total = total, total+count
-		}
-		shift := uint(32+pass*digit) % 64
-		for _, key := range keys {
-			value := key >> shift % (1 << digit)
-			spare[next[value]] = key
-			next[value]++
-		}
-		keys, spare = spare, keys
-	}
-	return keys, spare
+	r.keys, r.spare = kernel.SortByHighHalf(r.keys, r.spare)
 }
 
 // At returns the record of the given rank, counted from 0. Equal scores keep the records' order.
 func (r *Ranking) At(rank int) (record int, score float32, attack bool) {
 	key := r.keys[rank]
-	return int(uint32(key) >> 1), math.Float32frombits(descending(uint32(key >> 32))), key&1 == 1
+	return int(uint32(key) >> 1), math.Float32frombits(kernel.Descending(uint32(key >> 32))), key&1 == 1
 }
 
 // Point is what a threshold gives: the attacks and normal records that score at least Score.
@@ -117,22 +128,18 @@ func (r *Ranking) Filter(keep func(record int) bool) *Ranking {
 	return kept
 }
 
-// Partition splits the ranking into parts; group[record] says which, and a negative one means none.
-func (r *Ranking) Partition(group []int32, parts int) []Ranking {
+// Partition splits the ranking into parts; group[record] says which.
+func (r *Ranking) Partition(group []uint8, parts int) []Ranking {
 	rankings := make([]Ranking, parts)
 	for _, g := range group {
-		if g >= 0 {
-			rankings[g].Records++
-		}
+		rankings[g].Records++
 	}
 	for g := range rankings {
-		rankings[g].keys, rankings[g].weights = make([]uint64, 0, rankings[g].Records), r.weights
+		rankings[g].keys, rankings[g].weights = kernel.Large[uint64](rankings[g].Records)[:0], r.weights
 	}
 	for _, key := range r.keys {
-		if g := group[uint32(key)>>1]; g >= 0 {
-			rankings[g].keys = append(rankings[g].keys, key)
-			rankings[g].Attacks += int(key & 1)
-		}
+		part := &rankings[group[uint32(key)>>1]]
+		part.keys, part.Attacks = append(part.keys, key), part.Attacks+int(key&1)
 	}
 	return rankings
 }

@@ -18,7 +18,7 @@ type Options struct {
 	// Expected is the columns of a model's training file, and Only the ones that the model needs.
 	// A file without a header that has as many cells gets those names. Other columns are not parsed.
 	Expected, Only []string
-	Skip           []string // columns that are not parsed
+	SkipNested     []string // lists and maps in Parquet that may be passed over; others are refused
 	Verbatim       []string // columns whose text is kept as it was written
 	Wide           bool     // also keep numbers as float64
 	Live           bool     // hand records on as soon as they arrive
@@ -44,6 +44,7 @@ type Source struct {
 	// Borrowed tells that the file has no header and took its names from Options.Expected.
 	Borrowed bool
 	Header   []string // the file's columns in order, if it fixes them
+	Nested   []string // the keys of the columns that Options.SkipNested passed over
 
 	repairs Repairs
 }
@@ -63,7 +64,6 @@ type Block struct {
 
 	FirstLine int
 	Repairs   Repairs
-	Output    []byte // for the caller of Stream
 
 	stamps []*stamps
 	bytes  int

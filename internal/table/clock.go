@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 	"time"
@@ -75,6 +76,8 @@ func (t *Table) Clock(c int) (*Clock, error) {
 	clock := &Clock{Times: s.at, Relative: s.traits&relative != 0}
 	var err error
 	switch {
+	case s.traits == 0 && !slices.ContainsFunc(s.at, func(at int64) bool { return at != NoTime }):
+		err = t.countFrom(c, clock)
 	case s.traits&timeOnly != 0:
 		err = errors.New("it has times of day but no dates; name a column that has dates with --time")
 	case s.traits&roundedEpoch != 0:
@@ -101,6 +104,20 @@ func (t *Table) Clock(c int) (*Clock, error) {
 		return nil, fmt.Errorf("column %q: %w; or do without a clock, with --time none", t.Columns[c].Name, err)
 	}
 	return clock, nil
+}
+
+// countFrom makes a clock of a column of plain numbers, taken as seconds from an unknown start.
+func (t *Table) countFrom(c int, clock *Clock) error {
+	cells := t.Cells(c)
+	for i, cell := range cells {
+		if x := float64(cell.Float()); math.Abs(x) < 9e9 {
+			clock.Times[i], clock.Relative = int64(x*1e9), true
+		}
+	}
+	if !clock.Relative {
+		return fmt.Errorf("%q is not a time in a known spelling; give --time-format, such as '%%d.%%m.%%Y %%H:%%M'", cells[0].Spell(t.Columns[c].Texts))
+	}
+	return nil
 }
 
 // addTimeOfDay completes dates from the first column that holds only times of day.

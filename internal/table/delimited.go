@@ -11,8 +11,8 @@ import (
 
 // delimited parses lines of separated cells, for CSV, Zeek and ARFF.
 //
-// Vector instructions find every separator of a chunk. Then the cells are parsed a column at a time, so
-// that the branches see one kind of value and are predicted.
+// Vector instructions find every separator of a chunk, and then parse every cell as a plain decimal.
+// Only the cells that are something else are looked at one by one.
 type delimited struct {
 	spelling
 	separator byte
@@ -53,7 +53,7 @@ func (d *delimited) split(text []byte, most int) (records [][]string, starts []i
 	for _, lineEnd := range b.lineEnds[:min(most, len(b.lineEnds))] {
 		var record []string
 		for starts = append(starts, int(b.ends[at]+1)); b.ends[at] < lineEnd && len(record) <= MaxColumns; at++ {
-			cell, _ := d.quotes.unwrap(view(bytes.TrimSpace(text[b.ends[at]+1 : b.ends[at+1]])))
+			cell, _ := d.quotes.unwrap(View(bytes.TrimSpace(text[b.ends[at]+1 : b.ends[at+1]])))
 			record = append(record, cell)
 		}
 		if records = append(records, record); len(record) > MaxColumns {
@@ -105,62 +105,67 @@ func (d *delimited) findRecords(b *builder, text []byte, hasQuotes bool) {
 func (d *delimited) parse(b *builder, text []byte) error {
 	d.findRecords(b, text, d.locate(b, text))
 	b.addFields(d.plans, d.spelling)
-	const tileRows = 64 // their text, ends and cells stay in the first-level cache
-	cells, width := b.allocate(len(b.first)), len(b.block.Fields)
-	for row := 0; row < len(b.first); row += tileRows {
-		tile, field := b.first[row:min(row+tileRows, len(b.first))], 0
-		for c := range d.plans {
-			if !d.plans[c].skip {
-				b.sinks[field].parseColumn(cells[row*width+field:], width, row, text, b.ends[c:], tile, c == len(d.plans)-1)
-				field++
+	var fields, fussy []int32 // the columns that are parsed, and those of them that need more than Decimals
+	for c, p := range d.plans {
+		if !p.skip && (!p.plain || p.epoch) {
+			fussy = append(fussy, int32(len(fields)))
+		}
+		if !p.skip {
+			fields = append(fields, int32(c))
+		}
+	}
+	before, ends := b.ends, b.withoutReturns(text, len(d.plans))
+	cells := b.allocate(len(b.first))
+	for row, tileRows := 0, 1+tileCells/len(d.plans); row < len(b.first); row += tileRows {
+		tile := b.first[row:min(row+tileRows, len(b.first))]
+		from := int(tile[0])
+		count := kernel.Pad(int(tile[len(tile)-1])+len(d.plans)-from) + 1 // suits the vector code
+		numbers := b.decimals(text, before[from:], ends[from:min(from+count, len(ends))], d.mark)
+		for i, first := range tile {
+			out, at := cells[(row+i)*len(fields):][:len(fields)], int(first)
+			for _, f := range fussy {
+				if c := at + int(fields[f]); b.sinks[f].needsText(int(ends[c] - before[c] - 1)) {
+					numbers[c-from] = kernel.NotDecimal
+				}
+			}
+			for f := 0; ; f++ {
+				if f += copyNumbers(out[f:], numbers[at-from:], fields[f:]); f == len(fields) {
+					break
+				}
+				c := at + int(fields[f])
+				out[f] = b.sinks[f].parseAt(row+i, text, int(before[c])+1, int(ends[c]))
 			}
 		}
 	}
 	return nil
 }
 
-// parseColumn parses one cell of each record in tile. This loop sets the reader's speed.
-func (k *sink) parseColumn(out []Cell, stride, row int, text []byte, ends, tile []int32, isLast bool) {
-	for i := 0; i < len(tile); i++ {
-		if k.plain() {
-			i += shortNumbers(out[i*stride:], stride, text, ends, tile[i:], uint64(k.fastMark()^'0'))
-		}
-		for ; i < len(tile); i++ {
-			start, end := int(ends[tile[i]])+1, int(ends[tile[i]+1])
-			if isLast && end > start && text[end-1] == '\r' {
-				end--
-			}
-			if n := end - start; n < longText && k.plain() && !isDigit(text[start]) && text[start] != '-' {
-				out[i*stride] = k.lookUp(row+i, shortKey(wordAt(text, start), n), view(text[start:end]))
-				continue
-			}
-			if out[i*stride] = k.parseAt(row+i, text, start, end); end-start <= 8 {
-				break
-			}
+// tileCells are parsed at a time, so that they and their text stay in the first-level cache.
+const tileCells = 1024
+
+// copyNumbers copies the chosen fields up to the first that is no number, and counts them.
+//
+//go:noinline
+func copyNumbers(out []Cell, numbers []uint32, fields []int32) int {
+	out = out[:len(fields)]
+	for f, c := range fields {
+		if out[f] = Cell(numbers[c]); out[f] == kernel.NotDecimal {
+			return f
 		}
 	}
+	return len(fields)
 }
 
-// shortNumbers parses cells while they are unsigned decimals of up to eight characters, and counts them.
-// It calls nothing, so that its state stays in registers.
-func shortNumbers(out []Cell, stride int, text []byte, ends, tile []int32, mark uint64) int {
-	for i, first := range tile {
-		start := int(ends[first]) + 1
-		spare := uint(start + 8 - int(ends[first+1]))
-		if spare > 7 {
-			return i
-		}
-		x := (wordAt(text, start) ^ zeros) << (8 * spare)
-		others := nonDigits(x)
-		if others == 0 {
-			out[i*stride] = Cell(math.Float32bits(float32(int32(eightDigits(x)))))
-			continue
-		}
-		x, decimals, ok := withoutMark(x, others, mark)
-		if !ok || spare == 7 {
-			return i
-		}
-		out[i*stride] = Cell(math.Float32bits(float32(float64(int32(eightDigits(x))) / powersOfTen[decimals&31])))
+// withoutReturns returns the end of each cell, before any carriage return that ends its record.
+func (b *builder) withoutReturns(text []byte, width int) []int32 {
+	if bytes.IndexByte(text, '\r') < 0 {
+		return b.ends[1:]
 	}
-	return len(tile)
+	b.trimmed = append(b.trimmed[:0], b.ends[1:]...)
+	for _, first := range b.first {
+		if last := &b.trimmed[int(first)+width-1]; *last > 0 && text[*last-1] == '\r' {
+			*last--
+		}
+	}
+	return b.trimmed
 }

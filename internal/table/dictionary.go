@@ -43,10 +43,12 @@ func keyOf(text string) uint64 {
 // scatter is random for each process, so that no log can be written to collide.
 var scatter = maphash.String(hashSeed, "") | 1
 
+func (d *dictionary) home(key uint64) int { return int((key^key>>29)*scatter>>40) & (len(d.slots) - 1) }
+
 // find returns the slot of text, or the empty slot where it belongs. The dictionary must have room.
 func (d *dictionary) find(key uint64, text string) *dictionarySlot {
-	for i := (key ^ key>>29) * scatter >> 40; ; i++ {
-		slot := &d.slots[i&uint64(len(d.slots)-1)]
+	for i := d.home(key); ; i++ {
+		slot := &d.slots[i&(len(d.slots)-1)]
 		if slot.key == 0 || slot.key == key && (len(text) < longText || string(d.text[slot.start:slot.end]) == text) {
 			return slot
 		}
@@ -62,7 +64,7 @@ func (d *dictionary) reserve() {
 	d.slots = make([]dictionarySlot, max(16, 4*len(old)))
 	for _, slot := range old {
 		if slot.key != 0 {
-			*d.find(slot.key, view(d.text[slot.start:slot.end])) = slot
+			*d.find(slot.key, View(d.text[slot.start:slot.end])) = slot
 		}
 	}
 }

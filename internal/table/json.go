@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 
-	"github.com/valyala/fastjson"
+	"example.com/rarebit/internal/kernel"
 )
 
 // jsonLines is one JSON object a line, as Zeek and Suricata write them. Nested keys are joined by dots.
@@ -53,161 +51,41 @@ func (d *jsonDocument) Read(p []byte) (int, error) {
 
 func (j jsonLines) cut(text []byte, _ bool) (int, chunkParser, error) { return len(text), j.parse, nil }
 
-// jsonKey is a node in the tree of the keys of one chunk.
-type jsonKey struct {
-	name, path string
-	children   map[string]*jsonKey
-	first      *jsonKey // the child that came first last time,
-	next       *jsonKey // and the key that followed this one: records mostly repeat their order
-	sink       *sink
-	field      int32
-	planned    bool
-}
-
-type jsonCell struct {
-	row, field int32
-	cell       Cell
-}
-
-// jsonChunk flattens the records of one chunk.
-type jsonChunk struct {
-	planner
-	b       *builder
-	fields  map[string]int32
-	row     int
-	scratch []byte
-}
-
-var errDeep = fmt.Errorf("JSON is nested %w of %d levels; flatten it", ErrLimit, MaxDepth)
-
 func (j jsonLines) parse(b *builder, text []byte) error {
-	c, root := jsonChunk{planner: j.planner, b: b, fields: map[string]int32{}}, new(jsonKey)
-	b.jsonCells = b.jsonCells[:0]
+	f, root := flattener{planner: j.planner, b: b, text: text, fields: map[string]int32{}}, new(jsonKey)
+	b.before, b.ends, b.first, b.owners = b.before[:0], b.ends[:0], append(b.first[:0], 0), b.owners[:0]
 	for number, line := range lines(text) {
 		if len(line) == 0 {
 			b.block.Repairs[EmptyLine]++
 			continue
 		}
-		if tooDeep(line) {
-			return &Error{b.block.Source.Name, b.block.FirstLine + number, errDeep}
+		switch row, err := len(b.block.Lines), f.record(root, line); {
+		case errors.Is(err, ErrLimit):
+			return &Error{b.block.Source.Name, b.block.FirstLine + number, err}
+		case err != nil:
+			b.before, b.ends, b.owners = b.before[:b.first[row]], b.ends[:b.first[row]], b.owners[:b.first[row]]
+			b.badLine(row, number, err)
+		default:
+			b.first, b.block.Lines = append(b.first, int32(len(b.ends))), append(b.block.Lines, int32(number))
 		}
-		record, err := b.json.ParseBytes(line)
-		if err != nil || record.Type() != fastjson.TypeObject {
-			b.badLine(c.row, number, errors.New("the line is not one whole JSON object"))
-			continue
-		}
-		if c.object(root, record.GetObject()); len(b.block.Fields) > MaxColumns {
-			return errWide
-		}
-		b.block.Lines = append(b.block.Lines, int32(number))
-		c.row++
 	}
-	width := len(b.block.Fields)
-	if c.row*width > freeCells+maxCellsPerByte*len(text) {
+	rows, width := len(b.block.Lines), len(b.block.Fields)
+	if rows*width > freeCells+maxCellsPerByte*len(text) {
 		return errSpread
 	}
-	cells := b.allocate(c.row)
+	cells, numbers := b.allocate(rows), b.decimals(text, b.before, b.ends, Point)
 	for i := range cells {
 		cells[i] = Missing
 	}
-	for _, e := range b.jsonCells {
-		cells[int(e.row)*width+int(e.field)] = e.cell
+	for row := range rows {
+		for v := b.first[row]; v < b.first[row+1]; v++ {
+			field, start, end := int(b.owners[v]), int(b.before[v])+1, int(b.ends[v])
+			k, cell := b.sinks[field], Cell(numbers[v])
+			if cell == kernel.NotDecimal || k.needsText(end-start) {
+				cell = k.parseAt(row, text, start, end)
+			}
+			cells[row*width+field] = cell
+		}
 	}
 	return nil
-}
-
-func tooDeep(line []byte) bool {
-	if bytes.Count(line, []byte{'{'})+bytes.Count(line, []byte{'['}) <= MaxDepth {
-		return false
-	}
-	depth, inString := 0, false
-	for i := 0; i < len(line) && depth <= MaxDepth; i++ {
-		switch c := line[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c == '{' || c == '[':
-			depth++
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return depth > MaxDepth
-}
-
-func (parent *jsonKey) child(name []byte) *jsonKey {
-	key := parent.children[string(name)]
-	if key == nil {
-		const longestPrefix = 1 << 10 // else many keys under one long key would each repeat it
-		key = &jsonKey{name: string(name), path: Clean(string(name))}
-		if parent.path != "" {
-			key.path = parent.path[:min(len(parent.path), longestPrefix)] + "." + key.path
-		}
-		if parent.children == nil {
-			parent.children = map[string]*jsonKey{}
-		}
-		parent.children[key.name] = key
-	}
-	return key
-}
-
-func (c *jsonChunk) object(parent *jsonKey, object *fastjson.Object) {
-	expected := &parent.first
-	object.Visit(func(name []byte, value *fastjson.Value) {
-		if len(c.b.block.Fields) > MaxColumns {
-			return
-		}
-		if *expected == nil || (*expected).name != string(name) {
-			*expected = parent.child(name)
-		}
-		key := *expected
-		if expected = &key.next; value.Type() == fastjson.TypeObject {
-			c.object(key, value.GetObject())
-			return
-		}
-		if !key.planned {
-			c.addField(key)
-		}
-		if key.sink != nil {
-			c.scratch = slices.Grow(appendJSON(c.scratch[:0], value), slack)
-			c.b.jsonCells = append(c.b.jsonCells, jsonCell{int32(c.row), key.field, key.sink.parseAt(c.row, c.scratch, 0, len(c.scratch))})
-		}
-	})
-}
-
-func (c *jsonChunk) addField(key *jsonKey) {
-	key.planned = true
-	field, known := c.fields[Key(key.path)]
-	if !known {
-		p := c.plan(Field{Name: Clean(key.path)})
-		if p.skip {
-			return
-		}
-		field = int32(len(c.b.block.Fields))
-		c.fields[Key(key.path)] = field
-		c.b.addField(p, spelling{mark: Point})
-	}
-	key.field, key.sink = field, c.b.sinks[field]
-}
-
-// appendJSON spells a value as Zeek's TSV would: a list has commas between its items.
-func appendJSON(text []byte, value *fastjson.Value) []byte {
-	switch value.Type() {
-	case fastjson.TypeString:
-		return append(text, value.GetStringBytes()...)
-	case fastjson.TypeNull:
-		return text
-	case fastjson.TypeArray:
-		for i, item := range value.GetArray() {
-			if i > 0 {
-				text = append(text, ',')
-			}
-			text = appendJSON(text, item)
-		}
-		return text
-	default:
-		return value.MarshalTo(text)
-	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"example.com/rarebit/internal/kernel"
 )
 
 // libsvm is the sparse text format "label index:value ...". Its label is the one ordinary column.
@@ -32,7 +34,10 @@ func (l libsvm) parse(b *builder, text []byte) error {
 	label, s := b.addField(l.label, spelling{mark: Point}), &block.Sparse
 	var labels []Cell
 	for number, line := range lines(text) {
-		if line, _, _ = bytes.Cut(line, []byte{'#'}); len(line) == 0 {
+		if comment := bytes.IndexByte(line, '#'); comment >= 0 {
+			line = line[:comment]
+		}
+		if len(line) == 0 {
 			block.Repairs[EmptyLine]++
 			continue
 		}
@@ -59,42 +64,48 @@ func (l libsvm) parse(b *builder, text []byte) error {
 func (libsvm) parseEntries(b *builder, line []byte, at int) (isLimit bool, err error) {
 	s := &b.block.Sparse
 	start, ascending := len(s.Index), true
+	b.before, b.ends = b.before[:0], b.ends[:0]
 	for ; at < len(line); at++ {
 		if isSpace(line[at]) {
 			continue
 		}
-		end := tokenEnd(line, at)
-		index, colon := digitRun(line, at, end, 0)
-		switch {
-		case bytes.HasPrefix(line[at:], []byte("qid:")):
+		index, colon := 0, at
+		for ; colon < len(line) && isDigit(line[colon]); colon++ {
+			index = min(10*index+int(line[colon]-'0'), MaxSparseIndex+1)
+		}
+		switch end := tokenEnd(line, colon); {
+		case colon == at && bytes.HasPrefix(line[at:], []byte("qid:")):
 			at = end
-			continue
 		case colon == at || colon+1 >= end || line[colon] != ':':
 			return false, fmt.Errorf("%.40q is not index:value", line[at:end])
-		case colon-at > 18 || index > MaxSparseIndex:
+		case index > MaxSparseIndex:
 			return true, fmt.Errorf("index %.40s is %w of 2^26; renumber or hash the features", line[at:colon], ErrLimit)
+		default:
+			ascending = ascending && (len(s.Index) == start || s.Index[len(s.Index)-1] < int32(index))
+			s.Index, b.before, b.ends, at = append(s.Index, int32(index)), append(b.before, int32(colon)), append(b.ends, int32(end)), end
 		}
-		cell, ok := decimal(line, colon+1, end, '.')
-		if !ok || b.Wide {
-			r := readValue(view(line[colon+1:end]), Point)
-			if cell = Number(r.value); !r.isValue {
-				return false, fmt.Errorf("the value of %.40q is not a number", line[at:end])
+	}
+	for e, number := range b.decimals(line, b.before, b.ends, Point) {
+		if number == kernel.NotDecimal || b.Wide {
+			text := line[b.before[e]+1 : b.ends[e]]
+			r := readValue(View(text), Point)
+			if number = uint32(Number(r.value)); !r.isValue {
+				return false, fmt.Errorf("the value %.40q is not a number", text)
 			}
 			if b.block.Repairs[r.repair]++; b.Wide {
 				s.Wide = append(s.Wide, r.value)
 			}
 		}
-		ascending = ascending && (len(s.Index) == start || s.Index[len(s.Index)-1] < int32(index))
-		s.Index, s.Value, at = append(s.Index, int32(index)), append(s.Value, math.Float32frombits(uint32(cell))), end
+		s.Value = append(s.Value, math.Float32frombits(number))
 	}
 	if !ascending {
-		return false, s.sortFrom(start)
+		return false, s.SortFrom(start)
 	}
 	return false, nil
 }
 
-// sortFrom orders the last record's entries, so that their order in the file changes no bit of a score.
-func (s *SparseRows) sortFrom(start int) error {
+// SortFrom orders the entries from start on, which are one record's, so that their order in the file changes no bit of a score.
+func (s *SparseRows) SortFrom(start int) error {
 	order := make([]uint64, len(s.Index)-start)
 	for k, index := range s.Index[start:] {
 		order[k] = uint64(index)<<32 | uint64(k)

@@ -133,8 +133,14 @@ func (c *Column) encode(texts []string, rows int) []Cell {
 		return cells
 	}
 	c.codes.reserve()
+	keys, starts := make([]uint64, len(texts)), make([]int, len(texts))
 	for i, text := range texts {
-		key := keyOf(text)
+		keys[i] = keyOf(text)
+		starts[i] = c.codes.home(keys[i])
+	}
+	kernel.Prefetch(c.codes.slots, starts, 1)
+	for i, text := range texts {
+		key := keys[i]
 		switch slot := c.codes.find(key, text); {
 		case slot.key != 0:
 			cells[i] = slot.cell
@@ -174,25 +180,27 @@ func spread[T any](values []T, rows int, layout []int, width int, absent T) []T 
 	return wider
 }
 
+// widen moves field f to column layout[f] of the given ones.
+func (b *Block) widen(layout []int, fields []Field, texts [][]string) {
+	if b.Fields, b.Texts = fields, texts; len(layout) == len(fields) && slices.IsSorted(layout) {
+		return
+	}
+	b.Cells, b.stamps = spread(b.Cells, b.Rows, layout, len(fields), Missing), spread(b.stamps, 1, layout, len(fields), nil)
+	if b.Wide != nil {
+		b.Wide = spread(b.Wide, b.Rows, layout, len(fields), math.NaN())
+	}
+	if b.Kept != nil {
+		b.Kept = spread(b.Kept, 1, layout, len(fields), nil)
+	}
+}
+
 // align gives every block the table's columns, and indexes the rows.
 func (l *loader) align() {
 	fields, texts := make([]Field, len(l.Columns)), make([][]string, len(l.Columns))
 	for c, column := range l.Columns {
 		fields[c], texts[c], column.codes = column.Field, column.Texts, dictionary{}
 	}
-	kernel.Each(l.options.Threads, len(l.blocks), func(_, k int) {
-		b, layout := l.blocks[k], l.layouts[k]
-		if b.Fields, b.Texts = fields, texts; len(layout) == len(fields) && slices.IsSorted(layout) {
-			return
-		}
-		b.Cells, b.stamps = spread(b.Cells, b.Rows, layout, len(fields), Missing), spread(b.stamps, 1, layout, len(fields), nil)
-		if b.Wide != nil {
-			b.Wide = spread(b.Wide, b.Rows, layout, len(fields), math.NaN())
-		}
-		if b.Kept != nil {
-			b.Kept = spread(b.Kept, 1, layout, len(fields), nil)
-		}
-	})
+	kernel.Each(l.options.Threads, len(l.blocks), func(_, k int) { l.blocks[k].widen(l.layouts[k], fields, texts) })
 	l.starts = append(l.starts, l.Rows)
 	for k := range l.blocks {
 		for len(l.coarse)<<coarseShift < l.starts[k+1] {

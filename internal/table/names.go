@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Kind is what a file format says of a column.
@@ -26,8 +27,17 @@ type Field struct {
 }
 
 // Key is the form in which column names are compared.
-func Key(name string) string {
-	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), " ", "_")
+func Key(name string) string { return string(AppendKey(make([]byte, 0, 64), name)) }
+
+// AppendKey appends Key(name).
+func AppendKey(key []byte, name string) []byte {
+	for _, r := range strings.TrimSpace(name) {
+		if r == ' ' {
+			r = '_'
+		}
+		key = utf8.AppendRune(key, unicode.ToLower(r))
+	}
+	return key
 }
 
 // Words splits a name at punctuation, digits and changes of case: "sMACs_2" gives s, macs, 2.

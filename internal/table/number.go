@@ -1,93 +1,11 @@
 package table
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
 	"strconv"
 	"strings"
 	"unsafe"
 )
-
-// Numbers are parsed in three tiers: up to eight characters in one word, plain decimals of any length,
-// and everything else through strconv. All give float32(strconv.ParseFloat(text, 64)).
-
-// slack is how many readable bytes must follow a text that the fast tiers parse.
-const slack = 32
-
-const (
-	eachByte = 0x0101010101010101
-	zeros    = '0' * eachByte
-	highBits = 0x80 * eachByte
-)
-
-var powersOfTen = [32]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
-
-var wholePowersOfTen = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
-
-// wordAt reads eight bytes, first byte lowest, without a bounds check.
-func wordAt(text []byte, at int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(text)), at))[:])
-}
-
-// nonDigits marks the bytes of x that are above 9. A marked byte may also mark the next.
-func nonDigits(x uint64) uint64 { return (x + 0x76*eachByte | x) & highBits }
-
-// eightDigits joins eight digit values, the first in the lowest byte (Lemire, 2021).
-func eightDigits(x uint64) uint64 {
-	x = (x * (1 + 10<<8)) >> 8 & 0x00ff00ff00ff00ff
-	x = (x * (1 + 100<<16)) >> 16 & 0x0000ffff0000ffff
-	return (x * (1 + 10000<<32)) >> 32
-}
-
-// withoutMark removes from x the one byte that others marks, if it is the decimal mark (xor '0').
-func withoutMark(x, others, mark uint64) (digits, decimals uint64, ok bool) {
-	unit := others >> 7
-	return x&(unit-1)<<8 | x&-(unit<<8), unit * 0x0706050403020100 >> 56, others&(others-1) == 0 && x&(unit*0xff) == unit*mark
-}
-
-// digitRun continues mantissa with the digits at text[at:end], and returns where they stop.
-func digitRun(text []byte, at, end int, mantissa uint64) (uint64, int) {
-	for {
-		x := wordAt(text, at) ^ zeros
-		// The marks below the lowest are counted by a multiplication, which unlike BSF is fast everywhere.
-		others := nonDigits(x)
-		count := min(int((others-1)&^others>>7&eachByte*eachByte>>56), end-at)
-		mantissa = mantissa*wholePowersOfTen[count&15] + eightDigits(x<<(uint(64-8*count)))
-		if at += count; count < 8 {
-			return mantissa, at
-		}
-	}
-}
-
-// decimal parses text[at:end], which is not empty, if it is a plain decimal of up to 19 significant digits.
-func decimal(text []byte, at, end int, mark byte) (Cell, bool) {
-	var sign Cell
-	if text[at] == '-' {
-		sign, at = 1<<31, at+1
-	}
-	mantissa, next := digitRun(text, at, end, 0)
-	digits, decimals := next-at, 0
-	if next < end && text[next] == mark {
-		first := next + 1
-		for next++; mantissa == 0 && digits <= 1 && next < end && text[next] == '0'; {
-			next++
-		}
-		significant := next
-		mantissa, next = digitRun(text, next, end, mantissa)
-		digits, decimals = digits+next-significant, next-first
-	}
-	if next != end || digits+decimals == 0 || digits > 19 || decimals > 22 || mantissa >= 1<<63 {
-		return 0, false
-	}
-	if mantissa == 0 {
-		return 0, true
-	}
-	// A mantissa above 2⁵³ is rounded twice, which matters only beside the midpoint of two float32s.
-	x := float64(int64(mantissa)) / powersOfTen[decimals&31]
-	const dropped, midpoint = 1<<29 - 1, 1 << 28
-	return Cell(math.Float32bits(float32(x))) | sign, bits.Len64(mantissa) <= 53 || math.Float64bits(x)&dropped-(midpoint-4) > 8
-}
 
 // Mark is the decimal mark of a file.
 type Mark byte
@@ -163,6 +81,9 @@ func readMagnitude(text string, mark Mark) reading {
 		return reading{value: float64(n), isValue: err == nil, repair: OddNumber}
 	}
 	for _, unit := range units {
+		if isDigit(text[len(text)-1]) {
+			break
+		}
 		if number, found := strings.CutSuffix(text, unit.suffix); found {
 			r := readDecimal(strings.TrimSpace(number), mark)
 			r.value, r.repair = r.value*unit.factor, OddNumber
@@ -179,7 +100,7 @@ func grouped(whole, separator string) bool {
 		return false
 	}
 	for group := range strings.SplitSeq(rest, separator) {
-		if len(group) != 3 || strings.Trim(group, "0123456789") != "" {
+		if len(group) != 3 || leadingDigits(group) != 3 {
 			return false
 		}
 	}
@@ -187,9 +108,35 @@ func grouped(whole, separator string) bool {
 }
 
 func readDecimal(text string, mark Mark) (r reading) {
-	if strings.Trim(text, "0123456789eE+-.,' \u00a0\u202f") != "" {
-		return r
+	points, separators := 0, 0
+	for _, c := range text {
+		switch c {
+		case '.':
+			if points++; points > 1 && mark == Point { // an address
+				return r
+			}
+		case ',', '\'', ' ', '\u00a0', '\u202f':
+			separators++
+		case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'e', 'E', '+', '-':
+		default:
+			return r
+		}
 	}
+	if separators > 0 || mark == Comma {
+		text, r = withoutSeparators(text, mark)
+		points = strings.Count(text, ".")
+	}
+	if points > 1 { // spares the allocation of an error for each address
+		return reading{}
+	}
+	var err error
+	r.value, err = strconv.ParseFloat(text, 64)
+	r.isValue = err == nil || math.IsInf(r.value, 0)
+	return r
+}
+
+// withoutSeparators respells a number with a decimal point and no grouping.
+func withoutSeparators(text string, mark Mark) (_ string, r reading) {
 	beforePoint, _, hasPoint := strings.Cut(text, ".")
 	beforeComma, _, hasComma := strings.Cut(text, ",")
 	switch {
@@ -208,13 +155,7 @@ func readDecimal(text string, mark Mark) (r reading) {
 			text = strings.ReplaceAll(text, separator, "")
 		}
 	}
-	if strings.Count(text, ".") > 1 || strings.ContainsAny(text, ",' ") { // spares the allocation of an error
-		return reading{}
-	}
-	var err error
-	r.value, err = strconv.ParseFloat(text, 64)
-	r.isValue = err == nil || math.IsInf(r.value, 0)
-	return r
+	return text, r
 }
 
 // ParseValue reads trimmed text as the reader would in a file with decimal points.
@@ -231,5 +172,5 @@ func isValue(text string) bool {
 	return isTime || r.isValue && !math.IsNaN(r.value)
 }
 
-// view returns text as a string that is valid only while text is unchanged.
-func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+// View returns text as a string that is valid only while text is unchanged.
+func View(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }

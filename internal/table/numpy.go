@@ -44,7 +44,7 @@ func (t npyType) cell(k *sink, row int, raw []byte) Cell {
 	var word uint64
 	switch {
 	case t.kind == 'S':
-		return k.parse(row, view(bytes.TrimRight(raw[:t.size], "\x00")))
+		return k.parse(row, View(bytes.TrimRight(raw[:t.size], "\x00")))
 	case t.kind == 'U':
 		runes := make([]rune, t.size/4)
 		for i := range runes {

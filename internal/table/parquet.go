@@ -70,7 +70,7 @@ var parquetPhysical = map[parquet.Kind]struct {
 	parquet.FixedLenByteArray: {Undeclared, parquetText},
 }
 
-func parquetText(k *sink, row int, v parquet.Value) Cell { return k.parse(row, view(v.ByteArray())) }
+func parquetText(k *sink, row int, v parquet.Value) Cell { return k.parse(row, View(v.ByteArray())) }
 
 func parquetType(t parquet.Type) (Kind, parquetDecoder) {
 	if logical := t.LogicalType(); logical != nil {
@@ -107,34 +107,6 @@ func guard(err *error) {
 	}
 }
 
-// parquetColumn reads one column of a row group. Batches take turns at it, so while one batch is at
-// the next column, the following batch can begin.
-type parquetColumn struct {
-	values parquet.ColumnChunkValueReader
-	decode parquetDecoder
-	buffer []parquet.Value
-}
-
-func (c *parquetColumn) read(b *builder, field int) (err error) {
-	defer guard(&err)
-	k, block := b.sinks[field], b.block
-	for row := 0; row < block.Rows; {
-		n, err := c.values.ReadValues(c.buffer[:min(len(c.buffer), block.Rows-row)])
-		for _, v := range c.buffer[:n] {
-			cell := Missing
-			if !v.IsNull() {
-				cell = c.decode(k, row, v)
-			}
-			block.Cells[row*len(block.Fields)+field] = cell
-			row++
-		}
-		if err != nil && row < block.Rows {
-			return damaged(err)
-		}
-	}
-	return nil
-}
-
 func (o *opener) readParquet(source *Source, r io.ReaderAt, size int64) (err error) {
 	defer guard(&err)
 	var footer [4]byte
@@ -159,7 +131,11 @@ func (o *opener) readParquet(source *Source, r io.ReaderAt, size int64) (err err
 	}
 	plans := o.declare(source, fields)
 	for c, path := range paths {
-		if plans[c].skip = plans[c].skip || named(o.Skip, Key(path[0])); decoders[c] == nil && !plans[c].skip {
+		switch {
+		case decoders[c] != nil || plans[c].skip:
+		case named(o.SkipNested, Key(path[0])):
+			plans[c].skip, source.Nested = true, append(source.Nested, Key(path[0]))
+		default:
 			return fmt.Errorf("column %q has the unsupported type LIST or MAP; flatten it, or leave it out with --drop", path[0])
 		}
 	}
@@ -168,7 +144,7 @@ func (o *opener) readParquet(source *Source, r io.ReaderAt, size int64) (err err
 		var columns []*parquetColumn
 		for c, chunk := range group.ColumnChunks() {
 			if !plans[c].skip {
-				columns = append(columns, &parquetColumn{parquet.NewColumnChunkValueReader(chunk), decoders[c], make([]parquet.Value, 256)})
+				columns = append(columns, &parquetColumn{pages: chunk.Pages(), decode: decoders[c]})
 			}
 		}
 		if err := o.readRowGroup(source, plans, columns, first, int(group.NumRows())); err != nil {
@@ -209,7 +185,7 @@ func (o *opener) readRowGroup(source *Source, plans []plan, columns []*parquetCo
 		return err
 	}
 	for _, column := range columns {
-		if err := column.values.Close(); err != nil {
+		if err := column.close(); err != nil {
 			return err
 		}
 	}

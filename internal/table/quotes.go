@@ -69,7 +69,7 @@ func (q quoting) spans(text []byte, separator byte, final bool, visit func(openi
 		if before >= 0 && !bounds(text[before]) {
 			continue
 		}
-		length := q.closing(view(text[at:]))
+		length := q.closing(View(text[at:]))
 		if length < 0 && !final {
 			return at
 		}
@@ -89,20 +89,19 @@ func (q quoting) spans(text []byte, separator byte, final bool, visit func(openi
 
 // wholeRecords returns the length of the records of text that are complete.
 func (q quoting) wholeRecords(text []byte, separator byte, final bool) int {
-	lineStart, searched := 0, 0
-	advance := func(to int) {
-		if i := bytes.LastIndexByte(text[searched:to], '\n'); i >= 0 {
-			lineStart = searched + i + 1
-		}
-	}
-	open := q.spans(text, separator, final, func(opening, closing int) {
-		advance(opening)
-		searched = closing
-	})
+	open := q.spans(text, separator, final, func(int, int) {})
 	if open < 0 {
 		return len(text)
 	}
-	advance(open)
+	lineStart, searched := 0, 0
+	advance := func(opening, closing int) {
+		if i := bytes.LastIndexByte(text[searched:opening], '\n'); i >= 0 {
+			lineStart = searched + i + 1
+		}
+		searched = closing
+	}
+	q.spans(text, separator, final, advance)
+	advance(open, open)
 	return lineStart
 }
 

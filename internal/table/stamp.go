@@ -33,6 +33,8 @@ type stamp struct {
 	traits      trait
 }
 
+var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
+
 // cursor walks over a time's text.
 type cursor struct {
 	text string
@@ -55,9 +57,10 @@ func (c *cursor) skip(char byte) bool {
 }
 
 func (c *cursor) number(longest int) (value, digits int) {
-	for ; digits < longest && isDigit(c.peek()); digits, c.at = digits+1, c.at+1 {
-		value = 10*value + int(c.text[c.at]-'0')
+	for rest := c.text[c.at:]; digits < min(longest, len(rest)) && isDigit(rest[digits]); digits++ {
+		value = 10*value + int(rest[digits]-'0')
 	}
+	c.at += digits
 	return value, digits
 }
 
@@ -80,7 +83,7 @@ func (c *cursor) nanoseconds() int64 {
 	for isDigit(c.peek()) {
 		c.at++
 	}
-	return int64(value) * int64(powersOfTen[9-digits])
+	return int64(value) * powersOfTen[9-digits]
 }
 
 func abbreviates(word, name string) bool {
@@ -119,7 +122,7 @@ func (c *cursor) date() (s stamp, ok bool) {
 	separator := byte(0)
 	for i := range value {
 		if i > 0 {
-			if next := c.peek(); next == 0 || !strings.Contains("-/., ", string(next)) || i == 2 && next != separator && digits[0] > 0 {
+			if next := c.peek(); !(next >= ',' && next <= '/' || next == ' ') || i == 2 && next != separator && digits[0] > 0 {
 				return s, false
 			}
 			separator = c.peek()
@@ -206,7 +209,7 @@ func (c *cursor) timeOfDay() (offset time.Duration, traits trait, ok bool) {
 // parseStamp reads a date, a time of day, or both.
 func parseStamp(text string) (s stamp, ok bool) {
 	const shortest, longest = len("1:05"), 48
-	if len(text) < shortest || len(text) > longest {
+	if len(text) < shortest || len(text) > longest || text[3] == '.' && isDigit(text[2]) {
 		return s, false
 	}
 	c := cursor{text: text}
@@ -234,17 +237,26 @@ func parseStamp(text string) (s stamp, ok bool) {
 	return stamp{s.at + int64(offset), s.swapped + int64(offset), s.traits | traits}, ok && c.at == len(text)
 }
 
+func leadingDigits(text string) (n int) {
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return n
+}
+
 // parseEpoch reads a number as a time since 1970, in any unit from seconds to nanoseconds. The leading
 // digits are the seconds in all of them, which also holds if zeros were lost from the fraction.
 // A number with no such reading is taken as seconds from an unknown start.
 func parseEpoch(text string, value float64) (s stamp, ok bool) {
-	if e := strings.IndexAny(text, "eE"); e >= 0 && value >= 1e9 {
-		if text = strconv.FormatFloat(value, 'f', -1, 64); e < len("1.234567890") && value > 0 {
+	whole := leadingDigits(text)
+	if whole == 1 && value >= 1e9 && value < 1e19 { // it has an exponent
+		if strings.IndexAny(text, "eE") < len("1.234567890") {
 			s.traits = roundedEpoch
 		}
+		text = strconv.FormatFloat(value, 'f', -1, 64)
+		whole = leadingDigits(text)
 	}
 	c, secondDigits := cursor{text: text}, 10
-	whole := len(text) - len(strings.TrimLeft(text, "0123456789"))
 	if whole == len("20060102150405") && whole == len(text) {
 		if t, err := time.Parse("20060102150405", text); err == nil && t.Year() >= 1990 && t.Year() < 2100 {
 			return stamp{t.UnixNano(), t.UnixNano(), sureHour}, true
@@ -262,7 +274,7 @@ func parseEpoch(text string, value float64) (s stamp, ok bool) {
 	if extra := whole - secondDigits; extra%3 != 0 {
 		s.traits |= shortEpoch
 	} else if c.skip('.') || c.skip(',') {
-		s.at += c.nanoseconds() / int64(powersOfTen[extra])
+		s.at += c.nanoseconds() / powersOfTen[extra]
 	}
 	s.swapped = s.at
 	return s, true

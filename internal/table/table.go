@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,6 +76,9 @@ func (t *Table) ErrorAt(i int, err error) *Error {
 // Blocks returns the table's records in runs, and the first row of each.
 func (t *Table) Blocks() (blocks []*Block, starts []int) { return t.blocks, t.starts }
 
+// Layout returns the table's columns and their texts, as a block has them.
+func (t *Table) Layout() ([]Field, [][]string) { return t.blocks[0].Fields, t.blocks[0].Texts }
+
 // Cells copies column c.
 func (t *Table) Cells(c int) []Cell {
 	cells := make([]Cell, 0, t.Rows)
@@ -84,6 +88,43 @@ func (t *Table) Cells(c int) []Cell {
 		}
 	}
 	return cells
+}
+
+// Wide copies column c as float64, from a table read with Options.Wide.
+func (t *Table) Wide(c int) []float64 {
+	values := make([]float64, 0, t.Rows)
+	for _, b := range t.blocks {
+		for at := c; at < len(b.Wide); at += len(t.Columns) {
+			values = append(values, b.Wide[at])
+		}
+	}
+	return values
+}
+
+// Join adds the one column of labels to t, record by record.
+func (t *Table) Join(labels *Table) error {
+	if labels.Rows != t.Rows || t.Find(labels.Columns[0].Name) >= 0 {
+		return fmt.Errorf("%s has %d labels and %s has %d records; give one label for each, and no column named label besides", labels.Place(), labels.Rows, t.Place(), t.Rows)
+	}
+	width, cells, wide := len(t.Columns), labels.Cells(0), labels.Wide(0)
+	layout := make([]int, width)
+	for c := range layout {
+		layout[c] = c
+	}
+	fields, texts := t.Layout()
+	t.Columns, fields, texts = append(t.Columns, labels.Columns[0]), append(fields, labels.Columns[0].Field), append(texts, labels.Columns[0].Texts)
+	for k, b := range t.blocks {
+		b.widen(layout, fields, texts)
+		for row := range b.Rows {
+			if b.Row(row)[width] = cells[t.starts[k]+row]; b.Wide != nil {
+				b.Wide[row*(width+1)+width] = wide[t.starts[k]+row]
+			}
+		}
+	}
+	for _, file := range t.Files {
+		file.Has[width] = true
+	}
+	return nil
 }
 
 // Find returns the position of the named column, or −1. A number that is no column's name is a position, from 1.

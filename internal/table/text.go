@@ -187,7 +187,7 @@ func (o *opener) recognizeLines(source *Source, text []byte, final bool) (textFo
 		case libsvmStart.Match(start):
 			return o.newLIBSVM(source), nil
 		}
-		if _, isLabel := ParseValue(view(line[:min(len(line), 32)])); !isLabel || seen > enough { // a LIBSVM record may be a bare label
+		if _, isLabel := ParseValue(View(line[:min(len(line), 32)])); !isLabel || seen > enough { // a LIBSVM record may be a bare label
 			break
 		}
 		seen++
@@ -195,15 +195,15 @@ func (o *opener) recognizeLines(source *Source, text []byte, final bool) (textFo
 	return o.newCSV(source, text, final)
 }
 
-// lines yields each line, trimmed, with its number from 0.
+// lines yields each whole line, trimmed, with its number from 0. A line keeps the text's capacity,
+// which gives its place and leaves the slack within reach.
 func lines(text []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		number := 0
-		for line := range bytes.Lines(text) {
-			if !yield(number, bytes.TrimSpace(line)) {
+		for end := 0; len(text) > 0; text, number = text[end:], number+1 {
+			if end = bytes.IndexByte(text, '\n') + 1; end == 0 || !yield(number, bytes.TrimSpace(text[:end])) {
 				return
 			}
-			number++
 		}
 	}
 }

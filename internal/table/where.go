@@ -10,14 +10,18 @@ import (
 // FormatTime spells a time as RFC 3339, in UTC.
 func FormatTime(at int64) string { return time.Unix(0, at).UTC().Format(time.RFC3339Nano) }
 
-// ParseCondition reads COLUMN=VALUE[,VALUE...] or COLUMN!=VALUE[,VALUE...].
-func ParseCondition(text string) (Condition, error) {
-	column, values, found := strings.Cut(text, "=")
-	column, not := strings.CutSuffix(column, "!")
-	if !found || column == "" {
-		return Condition{}, fmt.Errorf("%q is not a condition; write COLUMN=VALUE or COLUMN!=VALUE", text)
+// ParseConditions reads texts of the form COLUMN=VALUE[,VALUE...] or COLUMN!=VALUE[,VALUE...].
+func ParseConditions(texts []string) ([]Condition, error) {
+	var conditions []Condition
+	for _, text := range texts {
+		column, values, found := strings.Cut(text, "=")
+		column, not := strings.CutSuffix(column, "!")
+		if !found || column == "" {
+			return nil, fmt.Errorf("%q is not a condition; write COLUMN=VALUE or COLUMN!=VALUE", text)
+		}
+		conditions = append(conditions, Condition{column, strings.Split(values, ","), not})
 	}
-	return Condition{column, strings.Split(values, ","), not}, nil
+	return conditions, nil
 }
 
 func (c Condition) String() string {

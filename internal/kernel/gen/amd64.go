@@ -152,6 +152,26 @@ func (m *amd64) loadWide(dst vec, base reg, offset int) { m.VCVTPS2PD(at(base, o
 func (m *amd64) store(src vec, base reg, offset int)    { m.VMOVUPS(m.v(src), at(base, offset)) }
 func (m *amd64) mulAddScalar(dst, a, scalar vec)        { m.apply(mulAdd, dst, a, scalar) }
 
+func (m *amd64) loadPart(dst vec, part int, base reg, offset int) {
+	switch {
+	case part == 0:
+		m.VMOVUPS(at(base, offset), sized(dst, r.S128))
+	case m.wide:
+		m.VINSERTF32X4(operand.U8(part), at(base, offset), m.v(dst), m.v(dst))
+	default:
+		m.VINSERTF128(operand.U8(part), at(base, offset), m.v(dst), m.v(dst))
+	}
+}
+
+func (m *amd64) storeNarrow(src vec, base reg, offset int) {
+	half, convert := sized(src, r.S128), m.VCVTPD2PSY
+	if m.wide {
+		half, convert = sized(src, r.S256), m.VCVTPD2PS
+	}
+	convert(m.v(src), half)
+	m.VMOVUPS(half, at(base, offset))
+}
+
 func (m *amd64) loadScalar(dst vec, base reg, offset int) {
 	m.VBROADCASTSS(at(base, offset), m.v(dst))
 }
@@ -164,16 +184,20 @@ func (m *amd64) apply(o op, dst, a, b vec) {
 	// AVX-512 compares into a mask register.
 	result, expand := operand.Op(m.v(dst)), func(_, _ operand.Op) {}
 	switch {
-	case m.wide && o == greater:
+	case m.wide && (o == greater || o == greaterInt || o == equalInt):
 		result, expand = r.K1, m.VPMOVM2D
-	case m.wide && o == equalBytes:
+	case m.wide && (o == equalBytes || o == greaterBytes):
 		result, expand = r.K1, m.VPMOVM2B
+	case o == andNot: // the instruction negates its first operand
+		a, b = b, a
 	}
 	const greaterOrdered = 0x1e
 	map[op]func(...operand.Op){
 		add: m.VADDPS, sub: m.VSUBPS, mul: m.VMULPS, div: m.VDIVPS, minimum: m.VMINPS, maximum: m.VMAXPS,
 		and: m.VANDPS, or: m.VORPS, xor: m.VXORPS, addInt: m.VPADDD, subInt: m.VPSUBD, mulInt: m.VPMULLD,
 		add64: m.VADDPD, equalBytes: m.VPCMPEQB, mulAdd: m.VFMADD231PS, mulAdd64: m.VFMADD231PD,
+		andNot: m.VANDNPS, mul64: m.VMULPD, div64: m.VDIVPD, zipLow: m.VUNPCKLPS, zipHigh: m.VUNPCKHPS,
+		greaterInt: m.VPCMPGTD, greaterBytes: m.VPCMPGTB, equalInt: m.VPCMPEQD,
 		greater: func(ops ...operand.Op) { m.VCMPPS(operand.U8(greaterOrdered), ops[0], ops[1], ops[2]) },
 	}[o](m.v(b), m.v(a), result)
 	expand(result, m.v(dst))

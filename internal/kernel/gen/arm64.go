@@ -26,6 +26,9 @@ var neonOps = map[op]encoding{
 	and: {"and.16b", 0x4e201c00}, or: {"orr.16b", 0x4ea01c00}, xor: {"eor.16b", 0x6e201c00},
 	addInt: {"add.4s", 0x4ea08400}, subInt: {"sub.4s", 0x6ea08400}, mulInt: {"mul.4s", 0x4ea09c00},
 	add64: {"fadd.2d", 0x4e60d400}, equalBytes: {"cmeq.16b", 0x6e208c00}, greater: {"fcmgt.4s", 0x6ea0e400},
+	andNot: {"bic.16b", 0x4e601c00}, mul64: {"fmul.2d", 0x6e60dc00}, div64: {"fdiv.2d", 0x6e60fc00},
+	zipLow: {"zip1.4s", 0x4e803800}, zipHigh: {"zip2.4s", 0x4e807800},
+	greaterInt: {"cmgt.4s", 0x4ea03400}, greaterBytes: {"cmgt.16b", 0x4e203400}, equalInt: {"cmeq.4s", 0x6ea08c00},
 	mulAdd: {"fmla.4s", 0x4e20cc00}, mulAdd64: {"fmla.2d", 0x4e60cc00},
 }
 
@@ -132,6 +135,13 @@ func (m *arm64) store(src vec, base reg, offset int) { m.emit("FMOVQ F%d, %d(R%d
 func (m *arm64) loadWide(dst vec, base reg, offset int) {
 	m.emit("FMOVD %d(R%d), F%d", offset, base, dst)
 	m.word(encoding{"fcvtl.2d", 0x0e617800}, dst, dst)
+}
+
+func (m *arm64) loadPart(dst vec, _ int, base reg, offset int) { m.load(dst, base, offset) }
+
+func (m *arm64) storeNarrow(src vec, base reg, offset int) {
+	m.word(encoding{"fcvtn.2s", 0x0e616800}, src, src)
+	m.emit("FMOVD F%d, %d(R%d)", src, offset, base)
 }
 
 func (m *arm64) loadScalar(dst vec, base reg, offset int) {

@@ -33,10 +33,18 @@ const (
 	addInt
 	subInt
 	mulInt
+	andNot // a and not b
 	add64
+	mul64
+	div64
+	zipLow // interleaves the 32-bit lanes in the low halves of each 16 bytes
+	zipHigh
+	greater // comparisons set all the bits of a lane where they hold
+	greaterInt
+	greaterBytes // signed
+	equalInt
 	equalBytes
-	greater // all bits set where a > b
-	mulAdd  // dst += a·b
+	mulAdd // dst += a·b
 	mulAdd64
 )
 
@@ -88,7 +96,9 @@ type machine interface {
 	splatArgument(dst vec, name string)
 	splatConst(dst vec, bits uint32)
 	load(dst vec, base reg, offset int)
-	loadWide(dst vec, base reg, offset int) // float32 values, widened to float64
+	loadWide(dst vec, base reg, offset int)           // float32 values, widened to float64
+	loadPart(dst vec, part int, base reg, offset int) // 16 bytes; part 0 comes first
+	storeNarrow(src vec, base reg, offset int)        // float64 values, rounded to float32
 	store(src vec, base reg, offset int)
 	loadScalar(dst vec, base reg, offset int) // the operand of mulAddScalar
 	mulAddScalar(dst, a, scalar vec)

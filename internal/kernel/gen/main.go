@@ -57,6 +57,7 @@ var routines = []routine{
 	{"axpy64", "w, x []float64, n int, a float64", func(w *writer) { axpy(w, 8) }},
 	{"matchBytes", "masks []uint64, text []byte, n int, first, second uint32", matchBytes},
 	{"positions", "dst []int32, masks []uint64, n int", positions},
+	{"decimals", "out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32", decimals},
 	{"prefetch", "base uintptr, starts []int, n, bytes int", prefetch},
 }
 

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"example.com/rarebit/internal/report"
+	"example.com/rarebit/internal/safetext"
+	"golang.org/x/term"
+)
+
+// printer writes text in which nothing from a log can act on the terminal.
+type printer struct {
+	w          io.Writer
+	isTerminal bool
+	err        error // the first failure to write
+}
+
+func newPrinter(file *os.File) *printer {
+	return &printer{w: file, isTerminal: term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"}
+}
+
+func (p *printer) write(text string) {
+	if _, err := io.WriteString(p.w, text); p.err == nil {
+		p.err = err
+	}
+}
+
+// styled is text of our own, which may hold escape sequences.
+type styled string
+
+func (p *printer) emphasis(text string) styled {
+	if !p.isTerminal || os.Getenv("NO_COLOR") != "" {
+		return styled(text)
+	}
+	return styled("\x1b[1m" + text + "\x1b[0m")
+}
+
+func (p *printer) linef(format string, args ...any) {
+	for i, arg := range args {
+		switch v := arg.(type) {
+		case string:
+			args[i] = safetext.Printable(v)
+		case error:
+			args[i] = safetext.Printable(v.Error())
+		}
+	}
+	p.write(fmt.Sprintf(format, args...) + "\n")
+}
+
+// table writes rows in columns. align has l or r for each.
+func (p *printer) table(align string, rows [][]string) {
+	const widest = 60
+	widths := make([]int, len(align))
+	for _, row := range rows {
+		for c := range row {
+			if row[c] = safetext.Printable(row[c]); utf8.RuneCountInString(row[c]) > widest && c < len(align)-1 {
+				row[c] = fmt.Sprintf("%.*s...", widest-3, row[c])
+			}
+			widths[c] = max(widths[c], utf8.RuneCountInString(row[c]))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for c, cell := range row {
+			if align[c] == 'l' {
+				fmt.Fprintf(&line, "  %-*s", widths[c], cell)
+			} else {
+				fmt.Fprintf(&line, "  %*s", widths[c], cell)
+			}
+		}
+		p.write(strings.TrimRight(line.String(), " ") + "\n")
+	}
+}
+
+var count = report.Count[int]
+
+// listCounts writes "3 of this" for each entry, in the order of the keys.
+func listCounts(counts map[string]int, format string) []string {
+	var items []string
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		items = append(items, fmt.Sprintf(format, count(counts[key]), key))
+	}
+	return items
+}
+
+// brief joins a few items, and counts the others.
+func brief(items []string, most int) string {
+	if len(items) > most {
+		items = append(items[:most:most], fmt.Sprint("and ", len(items)-most, " more"))
+	}
+	return strings.Join(items, ", ")
+}
+
+func (a *app) warnOfInput(repairs, surprises map[string]int) {
+	a.warn(listCounts(repairs, "%s %s.")...)
+	if len(surprises) > 0 {
+		a.warn("Values that training did not see (new or rare categories, or text among numbers): " + brief(listCounts(surprises, "%s in %s"), 8) + ".")
+	}
+}

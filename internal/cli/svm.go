@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"example.com/rarebit/dataset"
+	"example.com/rarebit/internal/pipeline"
+	"example.com/rarebit/internal/rawsvm"
+	"example.com/rarebit/internal/safefile"
+	"example.com/rarebit/svm"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+type svmCall struct {
+	rawsvm.Options
+	kernelMap     dataset.KernelMap
+	trace, scores string
+}
+
+func (a *app) svm() *cobra.Command {
+	var s svmCall
+	c := &cobra.Command{
+		Use: "svm FILE --lambda L", Args: needs(1, 1, "one file, in LIBSVM, CSV or .npy format"),
+		Short: "Train a linear SVM on a matrix as it is, as VLFeat's vl_svmtrain does",
+		Example: `  rarebit svm heart_scale --lambda 0.01 --json > model.json
+  rarebit svm x.npy --labels y.npy --lambda 1e-4 --loss logistic --kernel kchi2
+  rarebit svm test.txt --solver none --model model.json --scores scores.txt`,
+	}
+	c.RunE = a.run(func(ctx context.Context, args []string) error { return a.runSVM(ctx, args[0], &s, c.Flags()) })
+	flags, o := c.Flags(), &s.Training
+	flags.Float64Var(&s.Lambda, "lambda", 0, "the regularization `strength` (required, except with --solver none)")
+	flags.StringVar((*string)(&o.Solver), "solver", "sdca", "the `method`: sdca, sgd or none")
+	flags.StringVar((*string)(&o.Loss), "loss", "hinge", "the `loss`: hinge, hinge2, l1, l2 or logistic")
+	flags.Float64Var(&o.Epsilon, "epsilon", 1e-3, "the `tolerance` of the stopping test")
+	flags.Var(wholeNumber(&o.MaxNumIterations, 1), "max-num-iterations", "stop after `N` visits to records (default 10/lambda or 200 epochs, whichever is more)")
+	flags.Var(optionalNumber(&o.BiasMultiplier), "bias-multiplier", "the constant feature `B`; 0 for no bias (default 1)")
+	flags.Var(optionalNumber(&o.BiasLearningRate), "bias-learning-rate", "SGD's relative `rate` for the bias (default 0.5)")
+	flags.Var(wholeNumber(&o.DiagnosticFrequency, 1), "diagnostic-frequency", "test for convergence every `N` iterations (default: the number of records)")
+	flags.StringVar(&s.trace, "trace", "", "write a line of JSON for each diagnostic to this `file`")
+	flags.StringVar(&s.ModelPath, "model", "", "start from this `file`: an earlier --json output, or a list of weights")
+	flags.Var(optionalNumber(&s.Bias), "bias", "the starting `bias` (default: the model's, or 0)")
+	flags.Var(parsed(func(text string) error {
+		s.StartingIteration = new(int64)
+		return wholeNumber(s.StartingIteration, 0)(text)
+	}), "starting-iteration", "resume SGD's rate at iteration `N` (default: where the model stopped)")
+	flags.StringVar(&s.LabelsPath, "labels", "", "a `file` with a label, -1 or +1, for each record")
+	flags.StringVar(&s.Label, "label", "", "the `column` of the labels in a table (default: found)")
+	flags.StringVar(&s.WeightsPath, "weights", "", "a `file` with a weight for each record")
+	flags.StringVar(&s.scores, "scores", "", "write each record's score to this `file`")
+	flags.CountVarP(&o.Verbose, "verbose", "v", "log the settings and the outcome; twice, every diagnostic too")
+	flags.Bool("homkermap", false, "expand the data by the homogeneous kernel map; the next five flags imply it")
+	flags.StringVar((*string)(&s.kernelMap.Kernel), "kernel", "kchi2", "the map's `kernel`: kchi2, kinters (kl1) or kjs")
+	s.kernelMap.Order = flags.Int("order", 1, "the map's order `N`; each feature becomes 2N+1")
+	flags.Float64Var(&s.kernelMap.Gamma, "gamma", 1, "the map's `degree` of homogeneity")
+	flags.StringVar((*string)(&s.kernelMap.Window), "window", "rectangular", "the map's `window`: rectangular or uniform")
+	flags.Float64Var(&s.kernelMap.Period, "period", 0, "the map's `period` (default: one that suits the others)")
+	a.readFlags(c, &s.Read)
+	return c
+}
+
+// wholeNumber also takes 1e5, as MATLAB's users write it.
+func wholeNumber(target *int64, least float64) parsed {
+	return func(text string) error {
+		x, err := strconv.ParseFloat(text, 64)
+		if *target = int64(x); err != nil || x < least || x > 1<<62 || float64(*target) != x {
+			return fmt.Errorf("give a whole number of %g or more", least)
+		}
+		return nil
+	}
+}
+
+// check settles the flags that depend on others. To the packages, zero would select a default.
+func (s *svmCall) check(flags *pflag.FlagSet) error {
+	for name, value := range map[string]float64{"epsilon": s.Training.Epsilon, "gamma": s.kernelMap.Gamma, "period": s.kernelMap.Period} {
+		if flags.Changed(name) && value == 0 && name == "epsilon" {
+			s.Training.Epsilon = 5e-324
+		} else if flags.Changed(name) && value == 0 {
+			return pipeline.Usagef("--%s is 0; it must be above 0", name)
+		}
+	}
+	for _, name := range []string{"homkermap", "kernel", "order", "gamma", "window", "period"} {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() != "false" {
+			s.KernelMap = &s.kernelMap
+		}
+	}
+	if err := s.Check(); err != nil {
+		return pipeline.Usagef("%w", err)
+	}
+	return nil
+}
+
+func (a *app) runSVM(ctx context.Context, path string, s *svmCall, flags *pflag.FlagSet) (err error) {
+	if err := s.check(flags); err != nil {
+		return err
+	}
+	for _, output := range []string{s.trace, s.scores} {
+		if output != "" {
+			err = cmp.Or(err, safefile.Check(output, path, s.ModelPath, s.LabelsPath, s.WeightsPath))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	var traceErr error
+	if s.Training.Seed, s.Training.Threads, s.Training.Log = a.seed, a.threads, a.log.w; s.trace != "" {
+		file, createErr := os.Create(s.trace)
+		if createErr != nil {
+			return createErr
+		}
+		defer func() { err = errors.Join(err, traceErr, file.Close()) }()
+		s.Training.DiagnosticFunction = func(info svm.Info) { traceErr = cmp.Or(traceErr, json.NewEncoder(file).Encode(info)) }
+	}
+	r, stopped := rawsvm.Train(ctx, path, &s.Options)
+	if r == nil {
+		return stopped
+	}
+	if s.scores != "" {
+		var text []byte
+		for _, score := range r.Scores {
+			text = append(strconv.AppendFloat(text, score, 'g', -1, 64), '\n')
+		}
+		if err := safefile.Write(s.scores, text); err != nil {
+			return err
+		}
+	}
+	if a.warnOfInput(r.Repairs, nil); !r.Converged && stopped == nil {
+		a.warn("Training ran out of iterations before it converged; raise --max-num-iterations or --lambda, or scale the data.")
+	}
+	return cmp.Or(a.print(r, func(p *printer) { p.linearModel(r) }), stopped)
+}
+
+func (p *printer) linearModel(r *rawsvm.Result) {
+	const listed = 20
+	weights := make([]string, len(r.W))
+	for j, w := range r.W {
+		weights[j] = strconv.FormatFloat(w, 'g', 6, 64)
+	}
+	p.linef("converged  %t\nw          %s\nb          %.6g\ninfo       %s", r.Converged, brief(weights, listed), r.B, r.Info.String())
+}

@@ -1,0 +1,43 @@
+package kernel
+
+import "math"
+
+// Descending maps the bits of floats to integers in the opposite order. It is its own inverse.
+func Descending(bits uint32) uint32 { return bits ^ (^uint32(int32(bits)>>31))>>1 }
+
+// SortByHighHalf is a stable radix sort. It returns the two slices, the sorted one first.
+func SortByHighHalf(keys, spare []uint64) (sorted, other []uint64) {
+	const digit = 11
+	var starts [3][1 << digit]int32
+	for _, key := range keys {
+		starts[0][key>>32%(1<<digit)]++
+		starts[1][key>>(32+digit)%(1<<digit)]++
+		starts[2][key>>(32+2*digit)]++
+	}
+	for pass := range starts {
+		next, total := &starts[pass], int32(0)
+		for value, count := range next {
+			next[value], total = total, total+count
+		}
+		shift := uint(32+pass*digit) % 64
+		for _, key := range keys {
+			value := key >> shift % (1 << digit)
+			spare[next[value]] = key
+			next[value]++
+		}
+		keys, spare = spare, keys
+	}
+	return keys, spare
+}
+
+// SortFloats sorts values, none of which may be NaN, in ascending order.
+func SortFloats(values []float32) {
+	keys := make([]uint64, 2*len(values))
+	for i, x := range values {
+		keys[i] = uint64(^Descending(math.Float32bits(x))) << 32
+	}
+	keys, _ = SortByHighHalf(keys[:len(values)], keys[len(values):])
+	for i, key := range keys {
+		values[i] = math.Float32frombits(Descending(^uint32(key >> 32)))
+	}
+}

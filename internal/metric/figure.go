@@ -1,0 +1,64 @@
+package metric
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+)
+
+// Figure is a number that may be undefined. It is then NaN, and null in JSON.
+type Figure float64
+
+// Undefined is the figure that cannot be computed.
+var Undefined = Figure(math.NaN())
+
+// Defined reports whether f is a finite number.
+func (f Figure) Defined() bool { return f-f == 0 }
+
+// MarshalJSON implements json.Marshaler.
+func (f Figure) MarshalJSON() ([]byte, error) {
+	if !f.Defined() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(f))
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (f *Figure) UnmarshalJSON(text []byte) error {
+	*f = Undefined
+	return json.Unmarshal(text, (*float64)(f))
+}
+
+// String gives three decimals, or three digits of a smaller number.
+func (f Figure) String() string {
+	switch {
+	case !f.Defined():
+		return "undefined"
+	case f != 0 && math.Abs(float64(f)) < 0.001:
+		return strconv.FormatFloat(float64(f), 'g', 2, 64)
+	}
+	return strconv.FormatFloat(float64(f), 'f', 3, 64)
+}
+
+// Percent writes a share to three digits.
+func (f Figure) Percent() string {
+	if !f.Defined() {
+		return "undefined"
+	}
+	return strconv.FormatFloat(float64(100*f), 'f', min(max(0, 2-int(math.Floor(math.Log10(float64(100*f)+1e-9)))), 1+3*bit(f > 0 && f < 0.01)), 64) + "%"
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func ratio[T int | float64](a, b T) Figure { return Figure(float64(a) / float64(b)) }
+
+// Shortest is the figure that is written as x would be, without the digits that widening adds.
+func Shortest(x float32) Figure {
+	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(x), 'g', -1, 32), 64)
+	return Figure(wide)
+}

@@ -1,0 +1,209 @@
+package pipeline
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"example.com/rarebit/internal/audit"
+	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/role"
+)
+
+// Report is all that a training run found.
+type Report struct {
+	Note     string            `json:"note,omitempty"`
+	Records  int               `json:"records"`
+	Attacks  int               `json:"attacks"`
+	Ignored  int               `json:"ignored"`
+	Label    string            `json:"label"`
+	Time     string            `json:"time,omitempty"`
+	Features []string          `json:"features"`
+	Dropped  map[string]string `json:"dropped"`
+	Repairs  map[string]int    `json:"repairs"`
+	Split    string            `json:"split"`
+	Splits   Splits            `json:"splits"`
+
+	Learner   string   `json:"learner"`
+	Settings  Settings `json:"settings"`
+	Threshold float32  `json:"threshold"`
+	Training  Training `json:"training"`
+
+	Valid     *metric.Evaluation `json:"valid"`
+	Test      *metric.Evaluation `json:"test"`
+	Baseline  *Baseline          `json:"baseline"`
+	Budget    *Budget            `json:"budget"`
+	Surprises map[string]int     `json:"unseen_values"` // in the test period, by column
+	Audit     *Audit             `json:"audit"`
+	Notes     []string           `json:"notes"`
+}
+
+// Baseline is logistic regression on the same features and periods.
+type Baseline struct {
+	Learner string             `json:"learner"`
+	Lambda  float64            `json:"lambda"`
+	Valid   *metric.Comparison `json:"valid"`
+	Test    *metric.Comparison `json:"test"`
+}
+
+// Train does the whole job. If ctx is cancelled during fitting, it returns the context's error together
+// with the best model so far, and no report.
+func Train(ctx context.Context, paths []string, o *Options) (*model.Model, *Report, error) {
+	j, err := Prepare(ctx, paths, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := j.Plan(o.Settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	f, err := j.Fit(ctx, plan, o.Threads, o.OnEpoch)
+	if f == nil {
+		return nil, nil, err
+	}
+	if err != nil {
+		return j.Model(f), nil, err
+	}
+	return j.Finish(ctx, f)
+}
+
+// Model gives a fitted network its threshold, and all else that its file holds but the test figures.
+func (j *Job) Model(f *Fitted) *model.Model {
+	m := &model.Model{
+		Learner: f.Plan.Learner, Note: j.Options.Note, Encoder: f.Encoder, Network: f.Network, Calibration: f.Calibration,
+		Settings: f.Plan.Settings.With(Settings{"seed": strconv.FormatUint(j.Options.Seed, 10)}),
+		Schema: model.Schema{
+			Header: j.Files[0].Header, Label: j.nameOf(role.Label), Rule: j.input.Rule,
+			Time: j.nameOf(role.Clock), TimeFormat: j.input.TimeFormat, Where: j.input.Where,
+		},
+		Promise:  model.Promise{AlertRate: metric.Undefined, AlertsPerDay: metric.Undefined},
+		Training: model.Training{Records: j.Splits.Train.Records, Attacks: j.Splits.Train.Attacks, Families: j.trainedFamilies()},
+	}
+	if f.Training.Lambda > 0 {
+		m.Settings["lambda"] = strconv.FormatFloat(f.Training.Lambda, 'g', -1, 64)
+	}
+	if m.Schema.Header == nil {
+		m.Schema.Header = append(f.Encoder.Columns(), m.Schema.Label)
+	}
+	if j.Families != nil {
+		m.Schema.Family = j.Columns[j.Families.Column].Name
+	}
+	if times := j.times(slices.Concat(j.Train, j.Valid)); times != nil {
+		m.Training.Until = new(slices.Max(times))
+	}
+	if m.Threshold, m.Promise.Rule = j.threshold(f); len(j.Valid) > 0 {
+		m.Valid = j.evaluate(m, j.Valid, f.ValidScores)
+		m.Promise.AlertRate, m.Promise.AlertsPerDay = m.Valid.Alerts/metric.Figure(len(j.Valid)), m.Valid.AlertsPerDay
+	}
+	return m
+}
+
+func (j *Job) trainedFamilies() []string {
+	seen := map[string]bool{}
+	if j.Options.From != nil {
+		for _, name := range j.Options.From.Training.Families {
+			seen[name] = true
+		}
+	}
+	if j.Families != nil {
+		met := make([]bool, len(j.Families.Names)+1)
+		for _, i := range j.Train {
+			met[j.Families.Of[i]+1] = true
+		}
+		for k, name := range j.Families.Names {
+			if met[k+1] {
+				seen[name] = true
+			}
+		}
+	}
+	return append([]string{}, slices.Sorted(maps.Keys(seen))...)
+}
+
+func (j *Job) evaluate(m *model.Model, rows []int32, scores []float32) *metric.Evaluation {
+	e := metric.Evaluate(j.judged(m, rows, scores, j.Options.BaseRate, j.Options.Seed))
+	e.AlertsPerDay /= metric.Figure(j.trafficShare(rows))
+	return e
+}
+
+// trafficShare is the share of the traffic in their span of time that the rows hold: all, unless they were drawn at random.
+func (j *Job) trafficShare(rows []int32) float64 {
+	if len(rows) == 0 || j.fileOf(int(rows[0])).Path >= j.trainPaths || j.Splits.Method != "random" {
+		return 1
+	}
+	return float64(len(rows)) / float64(j.pooled)
+}
+
+// Finish sets the threshold, and only then looks at the test period.
+func (j *Job) Finish(ctx context.Context, f *Fitted) (*model.Model, *Report, error) {
+	m, splits := j.Model(f), j.Splits
+	r := &Report{
+		Note: m.Note, Records: splits.Train.Records + splits.Valid.Records + splits.Test.Records, Attacks: splits.Train.Attacks + splits.Valid.Attacks + splits.Test.Attacks,
+		Label: m.Schema.Label, Time: m.Schema.Time, Features: f.Encoder.Names(), Dropped: map[string]string{}, Repairs: j.Repairs.Describe(),
+		Split: splits.Method, Splits: splits, Learner: m.Learner, Settings: m.Settings, Threshold: m.Threshold, Training: f.Training,
+		Valid: m.Valid, Surprises: map[string]int{}, Audit: new(Audit),
+	}
+	r.Ignored = j.Rows - r.Records
+	for _, d := range j.Decisions {
+		if d.Role == role.Dropped {
+			r.Dropped[d.Name] = d.Reason
+		}
+	}
+	if c := f.Training.Converged; c != nil && !*c {
+		j.notef("The solver ran out of iterations at lambda %g before its duality gap closed. A larger --lambda converges sooner.", f.Training.Lambda)
+	}
+
+	var duplicates audit.Duplicates
+	var beside sync.WaitGroup
+	beside.Go(func() {
+		duplicates = audit.FindDuplicates(j.Table, j.featureColumns(), j.Options.Threads)
+		r.Audit.Conflicts = duplicates.Conflicts(j.IsAttack, j.Train, j.Valid, j.Test)
+		r.Audit.Giveaways = audit.Giveaways(j.Table, j.Train, j.IsAttack, j.featureColumns(), j.Options.Threads)
+	})
+	if len(j.Test) > 0 {
+		var scores []float32
+		scores, r.Surprises = j.score(m, j.Test)
+		m.Test = j.evaluate(m, j.Test, scores)
+		r.Test, r.Budget, r.Audit.Leans = m.Test, budgetOf(m, m.Test), j.leans(m, j.Test, m.Test.Ranking)
+		r.Audit.checkOrder(j.times(j.Test), m.Training.Until)
+	} else if m.Valid != nil {
+		r.Audit.Leans = j.leans(m, j.Valid, m.Valid.Ranking)
+	}
+	if beside.Wait(); r.Test != nil {
+		r.Audit.Overlap = duplicates.Overlap(j.Train, j.Test, r.Test.Ranking)
+	}
+	r.Audit.explain(r.Test)
+
+	var err error
+	if m.Learner == MLP && j.Options.Baseline != "none" && len(j.Valid)+len(j.Test) > 0 {
+		if r.Baseline, err = j.baseline(ctx, f, m); err != nil {
+			return m, nil, err
+		}
+	}
+	r.Notes = append([]string{}, j.Notes...)
+	return m, r, nil
+}
+
+func (j *Job) baseline(ctx context.Context, f *Fitted, m *model.Model) (*Baseline, error) {
+	const perClass = 30_000 // keeps the baseline a small part of the run
+	plan, err := Settings{"learner": Logistic, "per-class": strconv.Itoa(perClass)}.Plan(Size{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	plan.Encoding = f.Plan.Encoding
+	linear, err := j.Fit(ctx, plan, j.Options.Threads, nil)
+	if err != nil {
+		return nil, err
+	}
+	b := &Baseline{Learner: Logistic, Lambda: linear.Training.Lambda}
+	if m.Valid != nil {
+		b.Valid = m.Valid.Compare("the logistic baseline", linear.ValidScores)
+	}
+	if m.Test != nil {
+		scores, _ := j.score(&model.Model{Encoder: linear.Encoder, Network: linear.Network}, j.Test)
+		b.Test = m.Test.Compare("the logistic baseline", scores)
+	}
+	return b, nil
+}

@@ -1,0 +1,182 @@
+package table
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/itchyny/timefmt-go"
+)
+
+// sink turns the values of one column into cells.
+type sink struct {
+	spelling
+	plan
+	seen    dictionary
+	texts   []string
+	stamps  *stamps
+	kept    []string
+	wide    []float64
+	repairs Repairs
+	fault   *cellFault
+	wasTime bool // the last text was a time, so the next is unlikely to be a repeat
+}
+
+type cellFault struct {
+	row int
+	err error
+}
+
+// spelling is how a format writes its values.
+type spelling struct {
+	mark    Mark
+	missing []string                           // besides the usual words
+	unwrap  func(text string) (string, Repair) // removes quotes or escapes; may be nil
+}
+
+func setAt[T any](list []T, i int, value, filler T) []T {
+	for len(list) <= i {
+		list = append(list, filler)
+	}
+	list[i] = value
+	return list
+}
+
+func (k *sink) stamp(row int, s stamp) {
+	if k.stamps == nil {
+		k.stamps = new(stamps)
+	}
+	k.stamps.set(row, s)
+}
+
+// instant takes a value that its format declares to be a time.
+func (k *sink) instant(row int, at int64) Cell {
+	if k.stamp(row, stamp{at, at, sureHour}); k.verbatim {
+		k.kept = setAt(k.kept, row, FormatTime(at), "")
+	}
+	return Instant
+}
+
+// integer is number for a value that float64 may not hold exactly.
+func (k *sink) integer(row int, n int64) Cell {
+	if k.verbatim || k.epoch && n >= 1e8 {
+		return k.parse(row, strconv.FormatInt(n, 10))
+	}
+	return k.number(row, float64(n), 64)
+}
+
+// number takes a value that its format declares to be a number.
+func (k *sink) number(row int, x float64, bitSize int) Cell {
+	if k.verbatim || k.forced || k.epoch && x >= 1e8 {
+		return k.parse(row, strconv.FormatFloat(x, 'f', -1, bitSize))
+	}
+	if k.isWide {
+		k.wide = setAt(k.wide, row, x, math.NaN())
+	}
+	if math.Abs(x) > math.MaxFloat32 {
+		k.repairs[Infinite]++
+	}
+	return Number(x)
+}
+
+// parse takes a value as its file spells it, and keeps no reference to it.
+func (k *sink) parse(row int, text string) Cell {
+	if !k.plain || k.wasTime || k.epoch {
+		m, _ := k.interpret(row, text, true)
+		k.repairs[m.repair]++
+		return m.cell
+	}
+	return k.lookUp(row, keyOf(text), text)
+}
+
+// lookUp is parse for a plain column, with the text's key at hand.
+func (k *sink) lookUp(row int, key uint64, text string) Cell {
+	if k.seen.slots == nil {
+		k.seen.reserve()
+	}
+	slot := k.seen.find(key, text)
+	m := slot.meaning
+	if slot.key == 0 {
+		var remember bool
+		if m, remember = k.interpret(row, text, false); remember {
+			k.seen.fill(slot, key, text, m)
+		}
+	}
+	k.repairs[m.repair]++
+	return m.cell
+}
+
+// interpret finds what a text means, and whether it would mean the same in any row.
+// If unsought is set, the caller has not looked in the dictionary.
+func (k *sink) interpret(row int, raw string, unsought bool) (m meaning, anyRow bool) {
+	text, repair := strings.TrimSpace(raw), intact
+	if k.unwrap != nil {
+		text, repair = k.unwrap(text)
+	}
+	if k.verbatim {
+		k.kept = setAt(k.kept, row, strings.Clone(Clean(text)), "")
+	}
+	if text = strings.TrimSpace(text); slices.Contains(k.missing, text) {
+		return meaning{cell: Missing}, true
+	}
+	if k.timeFormat != "" {
+		if t, err := timefmt.Parse(text, k.timeFormat); err == nil {
+			k.stamp(row, stamp{t.UnixNano(), t.UnixNano(), sureHour})
+			return meaning{cell: Instant}, false
+		}
+	}
+	if s, ok := parseStamp(text); ok && (k.timeFormat == "" || !k.forced) {
+		k.stamp(row, s)
+		k.wasTime = true
+		return meaning{cell: Instant}, false
+	}
+	k.wasTime = false
+	if r := readValue(text, k.mark); r.isValue {
+		return meaning{k.value(row, text, r), uint8(r.repair)}, !k.epoch || len(text) < longText
+	}
+
+	if unsought {
+		k.seen.reserve()
+		key := keyOf(raw)
+		slot := k.seen.find(key, raw)
+		if slot.key != 0 {
+			return slot.meaning, false
+		}
+		defer func() { k.seen.fill(slot, key, raw, m) }()
+	}
+	clean := Clean(text)
+	if len(clean) != len(text) {
+		repair = NotUTF8
+	}
+	k.texts = append(k.texts, strings.Clone(clean))
+	return meaning{TextCell(len(k.texts) - 1), uint8(repair)}, true
+}
+
+func (k *sink) value(row int, text string, r reading) Cell {
+	if r.ambiguous && k.fault == nil {
+		k.fault = &cellFault{row, fmt.Errorf("%q may have a decimal comma or a thousands separator; say which mark is decimal with --decimal", text)}
+	}
+	if k.isWide {
+		k.wide = setAt(k.wide, row, r.value, math.NaN())
+	}
+	if k.epoch && !math.IsNaN(r.value) {
+		if s, ok := parseEpoch(text, r.value); ok && (k.forced || s.traits&relative == 0) {
+			k.stamp(row, s)
+		}
+	}
+	return Number(r.value)
+}
+
+// needsText reports whether a plain decimal of this length must go through parse all the same.
+func (k *sink) needsText(length int) bool { return !k.plain || k.epoch && length > longText }
+
+// parseAt is parse for text[start:end], where slack bytes follow.
+func (k *sink) parseAt(row int, text []byte, start, end int) Cell {
+	if n := end - start; n < longText && k.plain {
+		return k.lookUp(row, shortKey(binary.LittleEndian.Uint64(text[start:start+8]), n), View(text[start:end]))
+	}
+	return k.parse(row, View(text[start:end]))
+}
