@@ -70,3 +70,9 @@ def race(work: str, ours: Timer, peers: dict[str, Timer]) -> dict[str, float]:
 
 def heading(title: str) -> None:
     print(f"\n| {title} | rarebit, s | Peers, s | Times the fastest peer (range) |\n|---|---|---|---|", flush=True)
+
+
+def built_demo() -> Path:
+    """The demo's synthetic log."""
+    rarebit("demo", WORK / "demo")
+    return WORK / "demo" / "synthetic-flows.csv"

@@ -90,7 +90,12 @@ func (a *app) runEvaluation(ctx context.Context, args []string, e *evaluating) (
 	}); err != nil {
 		return err
 	}
-	//PAGE
+	if e.page != "" {
+		page := report.Page{Judgement: j, Command: commandLine(), Note: v.Note, Notes: v.Notes, Repairs: v.Repairs, Model: e.Model}
+		if err := page.Write(e.page); err != nil {
+			return err
+		}
+	}
 	var unmet []string
 	for _, requirement := range e.requirements {
 		if err := requirement.Check(v.Evaluation, v.Against); err != nil {

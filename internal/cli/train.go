@@ -11,6 +11,7 @@ import (
 
 	"example.com/rarebit/internal/model"
 	"example.com/rarebit/internal/pipeline"
+	"example.com/rarebit/internal/report"
 	"example.com/rarebit/internal/safefile"
 	"github.com/spf13/cobra"
 )
@@ -112,19 +113,37 @@ func (a *app) runTraining(ctx context.Context, paths []string, t *training) erro
 	if bar.close(); err != nil {
 		return t.rescue(m, err)
 	}
-	return a.finishTraining(t, m, r)
+	if err := a.save(t, m, r, nil); err != nil {
+		return err
+	}
+	return a.print(r, func(p *printer) {
+		p.training(r, m)
+		p.saved(t)
+	})
 }
 
-func (a *app) finishTraining(t *training, m *model.Model, r *pipeline.Report) error {
+// save writes the model and the report, and passes on the notes.
+func (a *app) save(t *training, m *model.Model, r *pipeline.Report, runs []report.Run) error {
 	if err := m.Save(t.output); err != nil {
 		return err
 	}
 	a.warnOfInput(r.Repairs, r.Surprises)
-	a.warn(r.Notes...)
-	return a.print(r, func(p *printer) {
-		p.training(r, m)
+	if a.warn(r.Notes...); t.page == "" {
+		return nil
+	}
+	page := report.Page{Judgement: report.OfTraining(r), Command: commandLine(), Note: r.Note, Notes: r.Notes, Repairs: r.Repairs, Model: m, Training: r, Runs: runs}
+	if err := page.Write(t.page); err != nil {
+		return fmt.Errorf("the model is in %s, but the report failed: %w", t.output, err)
+	}
+	return nil
+}
+
+func (p *printer) saved(t *training) {
+	if t.page == "" {
 		p.linef("\nThe model is in %s.", t.output)
-	})
+	} else {
+		p.linef("\nThe model is in %s, and the report in %s.", t.output, t.page)
+	}
 }
 
 // commandLine spells the call so that a shell would repeat it.

@@ -40,12 +40,21 @@ func (f Figure) String() string {
 	return strconv.FormatFloat(float64(f), 'f', 3, 64)
 }
 
-// Percent writes a share to three digits.
+// Percent writes a share with one decimal, or with two digits if it is smaller than that.
+// Only all is 100%.
 func (f Figure) Percent() string {
-	if !f.Defined() {
+	switch percent := float64(100 * f); {
+	case !f.Defined():
 		return "undefined"
+	case percent == 0 || percent == 100:
+		return strconv.Itoa(int(percent)) + "%"
+	case percent < 0.0001:
+		return "<0.0001%"
+	case percent < 1:
+		return strconv.FormatFloat(percent, 'g', 2, 64) + "%"
+	default:
+		return strconv.FormatFloat(min(percent, 99.9), 'f', 1, 64) + "%"
 	}
-	return strconv.FormatFloat(float64(100*f), 'f', min(max(0, 2-int(math.Floor(math.Log10(float64(100*f)+1e-9)))), 1+3*bit(f > 0 && f < 0.01)), 64) + "%"
 }
 
 func bit(b bool) int {

@@ -94,9 +94,14 @@ func (a *Assembler) SetText(place int, text string) error {
 		name = strconv.Itoa(place - len(r.Cells))
 	}
 	if !ok {
-		return fmt.Errorf("field %q: %.40q is not a number; give a number, or leave the field out", name, strings.Clone(text))
+		return NotNumber(name, strings.Clone(text))
 	}
 	return nil
+}
+
+// NotNumber is the error for text where training had numbers.
+func NotNumber(field, text string) error {
+	return fmt.Errorf("field %q: %.40q is not a number; give a number, or no value", field, text)
 }
 
 // End checks the last record.

@@ -103,6 +103,17 @@ func (a *Audit) checkOrder(times []int64, until *int64) {
 	}
 }
 
+// Order answers in a word whether the judged records are all later than training.
+func (a *Audit) Order() string {
+	switch {
+	case a.NotAfter == nil:
+		return "unknown: there is no clock"
+	case *a.NotAfter:
+		return "NO"
+	}
+	return "yes"
+}
+
 // explain puts the findings in words.
 func (a *Audit) explain(e *metric.Evaluation) {
 	a.Warnings = []string{}

@@ -124,7 +124,8 @@ func (j *Job) trainedFamilies() []string {
 
 func (j *Job) evaluate(m *model.Model, rows []int32, scores []float32) *metric.Evaluation {
 	e := metric.Evaluate(j.judged(m, rows, scores, j.Options.BaseRate, j.Options.Seed))
-	e.AlertsPerDay /= metric.Figure(j.trafficShare(rows))
+	e.Days *= metric.Figure(j.trafficShare(rows))
+	e.AlertsPerDay = e.Alerts / e.Days
 	return e
 }
 

@@ -34,7 +34,7 @@ func (f *format) header() []byte {
 	if f.GroupBy != "" {
 		text = append(safetext.AppendCell(text, f.GroupBy), ",alerts,records,"...)
 	}
-	text = append(text, "score,probability,alert"...)
+	text = append(text, Header...)
 	for _, name := range f.Keep {
 		text = safetext.AppendCell(append(text, ','), name)
 	}
@@ -60,18 +60,27 @@ func AppendResult(text []byte, m *model.Model, score float32) []byte {
 	return strconv.AppendBool(append(text, `,"alert":`...), score >= m.Threshold)
 }
 
+// Header names the cells that AppendCSV appends.
+const Header = "score,probability,alert"
+
+// AppendCSV appends the cells of one result.
+func AppendCSV(text []byte, m *model.Model, score float32) []byte {
+	text = appendFloat(append(appendFloat(text, score), ','), m.Probability(score))
+	if score >= m.Threshold {
+		return append(text, ",1"...)
+	}
+	return append(text, ",0"...)
+}
+
 // appendLine finishes a line. In JSON, the caller has opened the object.
 func (f *format) appendLine(text []byte, l *line) []byte {
 	if f.JSON {
 		return f.appendObject(text, l)
 	}
-	switch {
-	case l.isBad:
+	if l.isBad {
 		text = append(text, ",,"...)
-	case l.score >= f.model.Threshold:
-		text = append(appendFloat(append(appendFloat(text, l.score), ','), f.model.Probability(l.score)), ",1"...)
-	default:
-		text = append(appendFloat(append(appendFloat(text, l.score), ','), f.model.Probability(l.score)), ",0"...)
+	} else {
+		text = AppendCSV(text, f.model, l.score)
 	}
 	for k := range f.Keep {
 		if text = append(text, ','); k < len(l.kept) {

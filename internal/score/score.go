@@ -77,6 +77,19 @@ func (s *Scored) score(m *model.Model) error {
 	return nil
 }
 
+// TextAmongNumbers returns an error if a record has text where training had numbers.
+func (s *Scored) TextAmongNumbers(row int) *table.Error {
+	for k := range s.Binding.Features {
+		if f, cell := &s.Binding.Features[k], s.Binding.Cell(s.Row(row), k); !cell.IsNumber() && cell != table.Missing {
+			text := cell.Spell(s.Binding.Texts[k])
+			if _, ok := f.Cell(text); !ok {
+				return s.ErrorAt(row, model.NotNumber(f.Name, text))
+			}
+		}
+	}
+	return nil
+}
+
 // Walk visits the block's lines in order: with a row, or with the fault of a line that has no score.
 func (s *Scored) Walk(visit func(row int, fault *table.Error)) {
 	bad := s.Bad

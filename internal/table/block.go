@@ -21,6 +21,7 @@ type Options struct {
 	SkipNested     []string // lists and maps in Parquet that may be passed over; others are refused
 	Verbatim       []string // columns whose text is kept as it was written
 	Wide           bool     // also keep numbers as float64
+	TextOnly       bool     // unpack nothing, and read no binary format
 	Live           bool     // hand records on as soon as they arrive
 
 	Threads int

@@ -159,7 +159,7 @@ func (f *flattener) value(key *jsonKey, line []byte, at, depth int) (end int, er
 		if err != nil {
 			return 0, errNotJSON
 		}
-		f.decoded = appendJSON(f.decoded[:0], value)
+		f.decoded = AppendJSON(f.decoded[:0], value)
 		start, stop = at, at+copy(line[at:end], f.decoded)
 	}
 	b, offset := f.b, cap(f.text)-cap(line)
@@ -200,8 +200,8 @@ func (f *flattener) addField(key *jsonKey) {
 	key.field, key.planned = field, true
 }
 
-// appendJSON spells a value as Zeek's TSV would: a list has commas between its items.
-func appendJSON(text []byte, value *fastjson.Value) []byte {
+// AppendJSON spells a value as Zeek's TSV would: a list has commas between its items.
+func AppendJSON(text []byte, value *fastjson.Value) []byte {
 	switch value.Type() {
 	case fastjson.TypeString:
 		return append(text, value.GetStringBytes()...)
@@ -212,7 +212,7 @@ func appendJSON(text []byte, value *fastjson.Value) []byte {
 			if i > 0 {
 				text = append(text, ',')
 			}
-			text = appendJSON(text, item)
+			text = AppendJSON(text, item)
 		}
 		return text
 	default:

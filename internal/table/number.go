@@ -18,6 +18,19 @@ const (
 	unknownMark   Mark = 1
 )
 
+// Spellings returns the usual ways in which a log writes a category, given as Cell.Spell gives it.
+func Spellings(name string) []string {
+	switch name {
+	case "":
+		return append([]string{"", "NA", "NaN", "N/A", "NULL", "#N/A", "<NA>", `\N`}, missingWords[:]...)
+	case "0":
+		return []string{name, "0.0", "false", "False", "FALSE"}
+	case "1":
+		return []string{name, "1.0", "true", "True", "TRUE"}
+	}
+	return []string{name}
+}
+
 // reading is what a text means as a value.
 type reading struct {
 	value     float64 // NaN if missing

@@ -99,6 +99,7 @@ func (o *opener) open(name string, r io.Reader, depth int) (err error) {
 	source := &Source{Name: Clean(name), Path: o.path}
 	const tarMagicAt = 257
 	switch {
+	case o.TextOnly:
 	case starts("\x1f\x8b"):
 		inner, err := gzip.NewReader(buffered)
 		if err != nil {

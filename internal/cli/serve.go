@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"example.com/rarebit/internal/pipeline"
+	"example.com/rarebit/internal/serve"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) serve() *cobra.Command {
+	var o serve.Options
+	var tokenFile string
+	c := &cobra.Command{
+		Use: "serve MODEL", Args: needs(1, 1, "one model"),
+		Short: "Score records over HTTP",
+		Long: `Serve answers POST /v1/score with a JSON record, an array, JSON Lines or CSV. It also has /v1/model,
+/healthz, /metrics and /openapi.json. SIGHUP reloads the model, and SIGTERM drains.`,
+		Example: `  rarebit serve flows.rarebit
+  curl -d '{"duration": 0.2, "bytes_out": 512}' localhost:8080/v1/score
+  rarebit serve flows.rarebit --listen :8443 --token-file token --tls-cert cert.pem --tls-key key.pem`,
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			if o.MaxBody < 1 || o.MaxInFlight < 1 || o.Timeout <= 0 {
+				return pipeline.Usagef("--max-body, --max-in-flight and --timeout must be above 0")
+			}
+			if o.Token = strings.TrimSpace(os.Getenv("RAREBIT_TOKEN")); tokenFile != "" {
+				text, err := os.ReadFile(tokenFile)
+				if o.Token = strings.TrimSpace(string(text)); err != nil {
+					return err
+				} else if o.Token == "" {
+					return fmt.Errorf("%s is empty; put a long random token in it", tokenFile)
+				}
+			}
+			reload := make(chan os.Signal, 1)
+			signal.Notify(reload, syscall.SIGHUP)
+			if o.Model, o.Reload, o.Log = args[0], reload, slog.New(slog.NewTextHandler(a.log.w, nil)); a.json {
+				o.Log = slog.New(slog.NewJSONHandler(a.log.w, nil))
+			}
+			err := serve.Run(ctx, &o)
+			if errors.Is(err, serve.ErrExposed) {
+				return pipeline.Usagef("%w", err)
+			}
+			return err
+		}),
+	}
+	flags := c.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.Listen, "listen", "127.0.0.1:8080", "the `address`; any but loopback needs a token or --no-auth")
+	flags.StringVar(&tokenFile, "token-file", "", "a `file` with the bearer token that requests need (or set RAREBIT_TOKEN)")
+	flags.BoolVar(&o.NoAuth, "no-auth", false, "serve anyone who can reach the address")
+	flags.StringVar(&o.Certificate, "tls-cert", "", "a PEM `file` with the certificate chain")
+	flags.StringVar(&o.PrivateKey, "tls-key", "", "a PEM `file` with its private key")
+	flags.Int64Var(&o.MaxBody, "max-body", 4<<20, "the most `bytes` in a request")
+	flags.IntVar(&o.MaxInFlight, "max-in-flight", 64, "the most requests, `N`, that are scored at once; others get 429")
+	flags.DurationVar(&o.Timeout, "timeout", 10*time.Second, "the `time` that a request may take to arrive")
+	c.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	c.MarkFlagsMutuallyExclusive("token-file", "no-auth")
+	return c
+}

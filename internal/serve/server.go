@@ -1,0 +1,93 @@
+package serve
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"golang.org/x/net/netutil"
+)
+
+// Options configure the service.
+type Options struct {
+	Model  string // the file's path
+	Listen string
+
+	Token                   string // if set, requests must bear it
+	NoAuth                  bool   // allows other addresses than loopback without a token
+	Certificate, PrivateKey string // PEM files; set both for TLS
+
+	MaxBody     int64
+	MaxInFlight int
+	Timeout     time.Duration // for reading a request, for answering it, and for draining
+
+	Log    *slog.Logger
+	Reload <-chan os.Signal
+}
+
+// ErrExposed is the refusal to serve strangers.
+var ErrExposed = errors.New("other machines could reach this address; give a token with --token-file or RAREBIT_TOKEN, or pass --no-auth")
+
+const maxConnections = 4096
+
+// Run serves until ctx ends, and then lets the requests in flight finish.
+func Run(ctx context.Context, o *Options) error {
+	address, err := net.ResolveTCPAddr("tcp", o.Listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w; give HOST:PORT, such as 127.0.0.1:8080", err)
+	}
+	unguarded := o.Token == "" && !o.NoAuth
+	if unguarded && !address.IP.IsLoopback() {
+		return fmt.Errorf("%s: %w", o.Listen, ErrExposed)
+	}
+	h := newHandler(o, unguarded)
+	if err := h.load(); err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler: h, ReadTimeout: o.Timeout, WriteTimeout: 2 * o.Timeout, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
+		ErrorLog: slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
+	}
+	scheme, serve := "http", server.Serve
+	if o.Certificate != "" {
+		pair, err := tls.LoadX509KeyPair(o.Certificate, o.PrivateKey)
+		if err != nil {
+			return fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+		server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+		scheme, serve = "https", func(l net.Listener) error { return server.ServeTLS(l, "", "") }
+	} else if o.Token != "" && !address.IP.IsLoopback() {
+		o.Log.Warn("the token travels unencrypted; give --tls-cert and --tls-key, or put a TLS proxy in front")
+	}
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- serve(netutil.LimitListener(listener, maxConnections)) }()
+	o.Log.Info("serving", "url", scheme+"://"+listener.Addr().String(), "model", o.Model)
+
+	for {
+		select {
+		case err := <-failed:
+			return err
+		case <-o.Reload:
+			if err := h.load(); err != nil {
+				o.Log.Error("the old model keeps serving", "cause", err)
+			} else {
+				o.Log.Info("reloaded", "model", o.Model)
+			}
+		case <-ctx.Done():
+			o.Log.Info("draining")
+			deadline, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*o.Timeout+time.Second)
+			defer cancel()
+			return server.Shutdown(deadline)
+		}
+	}
+}
