@@ -74,7 +74,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 	flags.Uint64Var(&a.seed, "seed", 0, "the seed `N` of every random choice")
 	flags.IntVar(&a.threads, "threads", 0, "use `N` threads (default: every core that the process may use)")
-	root.AddCommand(a.demo(), a.inspect(), a.train(), a.eval(), a.score(), a.serve(), a.export(), a.svm())
+	root.AddCommand(a.demo(), a.inspect(), a.train(), a.tune(), a.eval(), a.score(), a.serve(), a.export(), a.svm())
 	return root
 }
 

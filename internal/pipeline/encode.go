@@ -88,8 +88,8 @@ func (l *Log) sampleClasses(rows []int32, perClass int) (sample []int32, weights
 	return sample, weights
 }
 
-// ramps lists the runs of inputs that are the knots of one number.
-func (e *encoding) ramps() []mlp.Span {
+// rampsOf lists the runs of inputs that are the knots of one number.
+func rampsOf(e *feature.Encoder) []mlp.Span {
 	var spans []mlp.Span
 	for k := range e.Features {
 		if f := &e.Features[k]; len(f.Knots) > 0 {

@@ -1,14 +1,17 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"time"
 
 	"example.com/rarebit/internal/feature"
+	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/mlp"
 )
@@ -27,6 +30,7 @@ type Fitted struct {
 // Training is the course of a fit.
 type Training struct {
 	Parameters int     `json:"parameters"`
+	Members    int     `json:"members"` // networks whose scores are averaged; the history is the first one's
 	Epochs     int     `json:"epochs"`
 	Iterations int64   `json:"iterations"`
 	BestEpoch  int     `json:"best_epoch"`
@@ -57,14 +61,47 @@ func (j *Job) Plan(s Settings) (*Plan, error) {
 	return s.Plan(Size{j.Splits.Train.Records, j.Splits.Train.Attacks}, j.Options.From)
 }
 
-// Fit trains one model. It sees the training and validation periods only. If ctx is cancelled or onEpoch
+// Fit trains one model; plan.Network.Seed varies the run's seed. It sees the training and validation periods only. If ctx is cancelled or onEpoch
 // fails, it returns that error together with the best model so far, if there is one.
 func (j *Job) Fit(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp.Epoch, int) error) (*Fitted, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	members, began := make([]*Fitted, plan.Members), time.Now()
+	threads = kernel.Threads(threads)
+	kernel.Each(threads, plan.Members, func(_, k int) {
+		member, report := *plan, onEpoch
+		if member.Network.Seed = j.Options.Seed + plan.Network.Seed<<32 + uint64(k)<<48; k%2 == 1 && os.Getenv("SAME") == "" {
+			member.Encoding.Knots = 0
+		}
+		if k > 0 {
+			report = nil
+		}
+		var err error
+		if k == 0 || ctx.Err() == nil {
+			members[k], err = j.fitOne(ctx, &member, max(1, threads/plan.Members), report)
+		}
+		if err != nil {
+			stop(err)
+		}
+	})
+	stopped := context.Cause(ctx)
+	if members[0] == nil || errors.Is(stopped, mlp.ErrDiverged) {
+		return nil, stopped
+	}
+	f, err := average(slices.DeleteFunc(members, func(f *Fitted) bool { return f == nil }))
+	if err != nil {
+		return nil, err
+	}
+	f.Training.Seconds, f.Training.Parameters = time.Since(began).Seconds(), f.Network.Parameters()
+	return f, cmp.Or(j.validate(f, threads), stopped)
+}
+
+func (j *Job) fitOne(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp.Epoch, int) error) (*Fitted, error) {
 	e, err := j.encode(plan.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	f, began := &Fitted{Plan: plan, Encoder: e.Encoder}, time.Now()
+	f := &Fitted{Plan: plan, Encoder: e.Encoder, Training: Training{Members: 1}}
 	if plan.Learner == MLP {
 		err = j.fitNetwork(ctx, f, e, threads, onEpoch)
 	} else {
@@ -73,8 +110,7 @@ func (j *Job) Fit(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp
 	if f.Network == nil {
 		return nil, err
 	}
-	f.Training.Seconds, f.Training.Parameters = time.Since(began).Seconds(), f.Network.Parameters()
-	return f, errors.Join(err, j.validate(f, threads))
+	return f, err
 }
 
 func (j *Job) validate(f *Fitted, threads int) (err error) {
@@ -95,7 +131,7 @@ func validSample(plan *Plan) int {
 
 func (j *Job) fitNetwork(ctx context.Context, f *Fitted, e *encoding, threads int, onEpoch func(mlp.Epoch, int) error) error {
 	o := f.Plan.Network
-	o.Seed, o.Threads, o.Ramps = j.Options.Seed, threads, e.ramps()
+	o.Threads, o.Ramps = threads, rampsOf(e.Encoder)
 	if j.Options.From != nil {
 		o.Start = j.Options.From.Network
 	}

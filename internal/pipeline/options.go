@@ -120,6 +120,5 @@ func (o *Options) Check() error {
 	case math.IsNaN(o.BaseRate) || o.BaseRate < 0 || o.BaseRate >= 1:
 		return Usagef("--base-rate is %v; it must be a share below 1", o.BaseRate)
 	}
-	_, err := o.Settings.Plan(Size{}, o.From)
-	return err
+	return nil
 }

@@ -13,7 +13,7 @@ func defaults(recipe string, given Settings, size Size) Settings {
 	optimizer := cmp.Or(given["optimizer"], "adam")
 	s := Settings{
 		"knots": "0", "clip": "100", "per-class": "0", "pos-weight": "1", "loss": "hinge",
-		"hidden": "64,64", "activation": "relu", "init": "uniform", "prior-bias": "no", "batch": "256", "epochs": "30",
+		"hidden": "64,64", "members": "1", "activation": "relu", "init": "uniform", "prior-bias": "no", "batch": "256", "epochs": "30",
 		"optimizer": optimizer, "rate": "0.001", "schedule": "constant", "l2": "0", "weight-decay": "0", "dropout": "0",
 		"early-stop": "ap", "patience": "0",
 	}

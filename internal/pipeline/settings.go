@@ -46,6 +46,7 @@ var AllSettings = []Setting{
 	{"per-class", "visit at most `N` records of each class in an epoch, with correcting weights; 0 for all", nil},
 	{"pos-weight", "the loss `weight` of attacks: a number, or balanced (default 1)", nil},
 	{"hidden", "the `widths` of the hidden layers, such as 64,64, or none", forNetworks},
+	{"members", "average `N` networks; every second one does without knots", forNetworks},
 	{"activation", "the hidden units' `function`: relu, tanh or sigmoid (default relu)", forNetworks},
 	{"init", "the `rule` for the first weights: uniform (PyTorch's), glorot or he (default uniform)", forNetworks},
 	{"prior-bias", "start the output at the log-odds of the classes: `yes` or no", forNetworks},
@@ -92,6 +93,7 @@ func (s Settings) String() string {
 type Plan struct {
 	Settings Settings
 	Learner  string
+	Members  int
 	Encoding feature.Recipe
 	Network  mlp.Options // linear models read PosWeight and PerClass
 	Lambda   float64     // zero selects a search
@@ -176,8 +178,9 @@ func (s Settings) Plan(size Size, from *model.Model) (*Plan, error) {
 	if p.Settings["pos-weight"] != "balanced" {
 		plan.Network.PosWeight = p.numberIn("pos-weight", p.Settings["pos-weight"], 1e-12, 1e12, "a number above 0, or balanced")
 	}
-	switch plan.Loss = svm.Logistic; plan.Learner {
+	switch plan.Loss, plan.Members = svm.Logistic, 1; plan.Learner {
 	case MLP:
+		plan.Members = p.count("members", 1, 16)
 		p.network(&plan.Network)
 	case SVM:
 		plan.Loss = svm.Loss(p.choice("loss", "hinge", "hinge2", "l1", "l2"))
@@ -200,7 +203,7 @@ func (s Settings) Plan(size Size, from *model.Model) (*Plan, error) {
 
 // continueFrom fixes the settings that an earlier model has settled. A linear one goes on as a network without hidden layers.
 func (s Settings) continueFrom(m *model.Model) error {
-	for _, name := range []string{"learner", "knots", "clip", "hidden", "activation", "init"} {
+	for _, name := range []string{"learner", "knots", "clip", "hidden", "members", "activation", "init"} {
 		if _, isGiven := s[name]; isGiven {
 			return Usagef("--%s is fixed by the model of --from; leave it out", name)
 		}
@@ -209,7 +212,7 @@ func (s Settings) continueFrom(m *model.Model) error {
 		}
 	}
 	s["recipe"], s["learner"] = cmp.Or(s["recipe"], m.Settings["recipe"], "auto"), MLP
-	s["hidden"] = cmp.Or(s["hidden"], "none")
+	s["hidden"], s["members"] = cmp.Or(s["hidden"], "none"), "1"
 	return nil
 }
 

@@ -52,6 +52,9 @@ type Baseline struct {
 // Train does the whole job. If ctx is cancelled during fitting, it returns the context's error together
 // with the best model so far, and no report.
 func Train(ctx context.Context, paths []string, o *Options) (*model.Model, *Report, error) {
+	if _, err := o.Settings.Plan(Size{}, o.From); err != nil {
+		return nil, nil, err
+	}
 	j, err := Prepare(ctx, paths, o)
 	if err != nil {
 		return nil, nil, err

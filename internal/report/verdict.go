@@ -59,7 +59,9 @@ func Describe(m *model.Model, t *pipeline.Training) string {
 		widths = append(widths, strconv.Itoa(width))
 	}
 	text := fmt.Sprintf("A %s network with %s parameters", strings.Join(widths, "-"), Count(m.Network.Parameters()))
-	if t != nil {
+	if t != nil && t.Members > 1 {
+		text += fmt.Sprintf(": the average of %d, of which the first is from epoch %d of %d", t.Members, t.BestEpoch, t.Epochs)
+	} else if t != nil {
 		text += fmt.Sprintf(", from epoch %d of %d", t.BestEpoch, t.Epochs)
 	}
 	return text + "."

@@ -137,7 +137,8 @@ func (s *sample) findHeader(known []string) int {
 				matches++
 			}
 		}
-		trailing := len(record) < s.width && i+1 < len(s.records) && filled(s.records[i+1][min(len(record), len(s.records[i+1])):]) == 0 && 2*len(record) > s.width
+		next := i + slices.IndexFunc(s.records[i:], func(r []string) bool { return len(r) == s.width })
+		trailing := len(record) < s.width && next > i && filled(s.records[next][len(record):]) == 0 && 2*len(record) > s.width // records end in a separator
 		switch {
 		case 2*matches > min(filled(record), 50) && (matches > 1 || len(record) == 1):
 			return i

@@ -91,13 +91,17 @@ func (o *opener) open(name string, r io.Reader, depth int) (err error) {
 		return fmt.Errorf("archives are nested %w of %d; unpack it first", ErrLimit, maxWrapping)
 	}
 	buffered := bufio.NewReader(r)
-	if _, err := buffered.Peek(4); err != nil && !errors.Is(err, io.EOF) {
+	const tarMagicAt = 257
+	head, err := buffered.Peek(4)
+	for err == nil && len(head) < tarMagicAt+len("ustar") && bytes.IndexByte(head, '\n') < 0 { // a live log may pause after a line
+		head, err = buffered.Peek(len(head) + 1)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		return damaged(err)
 	}
-	head, _ := buffered.Peek(buffered.Buffered())
+	head, _ = buffered.Peek(buffered.Buffered())
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	source := &Source{Name: Clean(name), Path: o.path}
-	const tarMagicAt = 257
 	switch {
 	case o.TextOnly:
 	case starts("\x1f\x8b"):

@@ -1,0 +1,193 @@
+// Package tune trains several settings on one prepared log, and chooses among them on the validation period.
+package tune
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/pipeline"
+	"example.com/rarebit/mlp"
+)
+
+// Options say what to try. Without Try, it searches.
+type Options struct {
+	Try       []Axis
+	TimeLimit time.Duration // zero selects none for a grid, and DefaultTimeLimit for a search
+	OnTrial   func(done, planned int, best metric.Figure)
+}
+
+// DefaultTimeLimit bounds a search.
+const DefaultTimeLimit = time.Minute
+
+// Trial is one set of settings that was trained.
+type Trial struct {
+	Settings pipeline.Settings `json:"settings"` // those that tune set
+	Outcome  string            `json:"outcome"`
+	ValidAP  metric.Figure     `json:"valid_ap"`
+	Training pipeline.Training `json:"training"`
+
+	plan   *pipeline.Plan
+	fitted *pipeline.Fitted // nil unless it finished and may still be chosen
+	err    error
+}
+
+// Result is the winner's report, with every trial, best first.
+type Result struct {
+	*pipeline.Report
+	Trials []*Trial `json:"trials"`
+}
+
+// The outcomes of a trial that did not fail.
+const (
+	Chosen   = "chosen"
+	Averaged = "chosen, as part of an average"
+	Finished = "finished"
+	Dropped  = "dropped early"
+	Cut      = "cut short by the time limit"
+)
+
+var errWeak, errTimeUp = errors.New(Dropped), errors.New(Cut)
+
+// tuner is the state of one run.
+type tuner struct {
+	*Options
+	job     *pipeline.Job
+	planned int
+
+	mutex sync.Mutex
+	done  []*Trial
+}
+
+// Run reads and encodes the logs once, trains the trials on all cores, and shows the test period to the winner
+// alone. If ctx is cancelled, it returns the context's error with the best model so far.
+func Run(ctx context.Context, paths []string, base *pipeline.Options, o *Options) (*model.Model, *Result, error) {
+	limit, candidates := o.TimeLimit, []pipeline.Settings(nil)
+	if len(o.Try) == 0 {
+		limit = cmp.Or(limit, DefaultTimeLimit)
+	} else if candidates = grid(o.Try, base.Settings); len(candidates) > maxGrid {
+		return nil, nil, pipeline.Usagef("--try gives more than %d combinations; try fewer values", maxGrid)
+	}
+	for k := range max(len(candidates), 1) {
+		settings := base.Settings
+		if candidates != nil {
+			settings = merged(settings, candidates[k])
+		}
+		if _, err := settings.Plan(pipeline.Size{}, base.From); err != nil {
+			return nil, nil, err
+		}
+	}
+	trialCtx := ctx
+	if limit > 0 { // some time is left for judging the winner
+		var cancel context.CancelFunc
+		trialCtx, cancel = context.WithTimeoutCause(ctx, limit-limit/20, errTimeUp)
+		defer cancel()
+	}
+	j, err := pipeline.Prepare(ctx, paths, base)
+	if err != nil {
+		return nil, nil, err
+	}
+	t := &tuner{Options: o, job: j, planned: len(candidates)}
+	var winner *pipeline.Fitted
+	if candidates != nil {
+		t.train(ctx, trialCtx, candidates, nil)
+		winner = t.best()
+	} else {
+		winner, err = t.search(ctx, trialCtx)
+	}
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case winner == nil:
+		return nil, nil, cmp.Or(context.Cause(ctx), t.done[0].err)
+	case ctx.Err() != nil:
+		return j.Model(winner), nil, context.Cause(ctx)
+	}
+	if !j.Splits.Valid.Decisive() {
+		j.Notes = append(j.Notes, "So the trials were not ranked.")
+	}
+	m, r, err := j.Finish(ctx, winner)
+	return m, &Result{r, t.rank(t.done)}, err
+}
+
+// train runs trials at once. The very first is not bound by the time limit, so that there is always a model.
+// weak, if not nil, tells when to give up on one.
+func (t *tuner) train(ctx, limited context.Context, candidates []pipeline.Settings, weak func(e mlp.Epoch, epochs int) bool) {
+	threads, trials, first := kernel.Threads(t.job.Options.Threads), make([]*Trial, len(candidates)), len(t.done)
+	kernel.Each(threads, len(candidates), func(_, k int) {
+		trial, ctx := &Trial{Settings: candidates[k], Outcome: Finished, ValidAP: metric.Undefined}, ctx
+		if first+k > 0 {
+			ctx = limited
+		}
+		if ctx.Err() != nil && first+k > 0 {
+			return
+		}
+		if trial.plan, trial.err = t.job.Plan(merged(t.job.Options.Settings, trial.Settings)); trial.err == nil {
+			if len(t.Try) == 0 { // a grid starts every trial from the same weights
+				trial.plan.Network.Seed = uint64(first + k)
+			}
+			trial.fitted, trial.err = t.job.Fit(ctx, trial.plan, max(1, threads/len(candidates)), func(e mlp.Epoch, epochs int) error {
+				if weak != nil && weak(e, epochs) {
+					return errWeak
+				}
+				return nil
+			})
+		}
+		t.record(trial, trials, k)
+	})
+	t.done = append(t.done, slices.DeleteFunc(trials, func(trial *Trial) bool { return trial == nil })...)
+}
+
+// record puts a trial in its place in the round, and lets go of the models that can no longer be chosen.
+func (t *tuner) record(trial *Trial, round []*Trial, k int) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if round[k] = trial; trial.fitted != nil {
+		trial.ValidAP, trial.Training = trial.fitted.ValidAP, trial.fitted.Training
+	}
+	if trial.err != nil {
+		trial.Outcome = trial.err.Error()
+	}
+	if trial.err != nil && len(t.done)+k > 0 { // an interrupted first trial is better than nothing
+		trial.fitted = nil
+	}
+	all, held := t.rank(slices.DeleteFunc(slices.Concat(t.done, round), func(trial *Trial) bool { return trial == nil })), map[string]int{}
+	for _, other := range all {
+		if other.fitted != nil && (len(t.done) == 0 || other != t.done[0]) {
+			if held[other.plan.Learner]++; held[other.plan.Learner] > averaged && len(t.Try)+len(t.done) > 0 {
+				other.fitted = nil
+			}
+		}
+	}
+	if t.OnTrial != nil {
+		t.OnTrial(len(all), t.planned, all[0].ValidAP)
+	}
+}
+
+// rank returns the trials, best first. If the validation period is too small to choose, they stay in order.
+func (t *tuner) rank(trials []*Trial) []*Trial {
+	trials = slices.Clone(trials)
+	slices.SortStableFunc(trials, func(a, b *Trial) int {
+		if t.job.Splits.Valid.Decisive() {
+			return cmp.Compare(b.ValidAP, a.ValidAP)
+		}
+		return 0
+	})
+	return trials
+}
+
+func (t *tuner) best() *pipeline.Fitted {
+	for _, trial := range t.rank(t.done) {
+		if trial.fitted != nil {
+			trial.Outcome = Chosen
+			return trial.fitted
+		}
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+package mlp
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"example.com/rarebit/dataset"
+	"example.com/rarebit/internal/kernel"
+	. "example.com/rarebit/internal/testkit"
+)
+
+// mixedRows has dense columns followed by sparse ones.
+type mixedRows struct {
+	shape dataset.Shape
+	rows  []dataset.Row[float32]
+}
+
+func (m mixedRows) Shape() dataset.Shape { return m.shape }
+
+func (m mixedRows) Read(dst *dataset.Block[float32], rows []int32) {
+	dst.Resize(len(rows))
+	for k, i := range rows {
+		dst.Rows[k] = m.rows[i]
+	}
+}
+
+func randomData(records, dense, sparse int) Data {
+	random := rand.New(rand.NewPCG(1, 2))
+	x, data := mixedRows{shape: dataset.Shape{Rows: records, Cols: dense + sparse, DenseCols: dense}}, Data{}
+	for i := range records {
+		var row dataset.Row[float32]
+		for j := range dense + sparse {
+			if value := float32(random.NormFloat64()) + float32(class(i%4 == 0)); j < dense {
+				row.Dense = append(row.Dense, value)
+			} else if random.IntN(3) == 0 {
+				row.Index, row.Value = append(row.Index, int32(j)), append(row.Value, value)
+			}
+		}
+		x.rows, data.Y, data.Weights = append(x.rows, row), append(data.Y, i%4 == 0), append(data.Weights, 0.5+random.Float32())
+	}
+	data.X = x
+	return data
+}
+
+// exactLoss is the training objective in float64, written without the kernels. masks holds each hidden
+// layer's dropout factors.
+func exactLoss(layers []Layer, o *Options, data Data, masks []kernel.Panels) (loss float64) {
+	dataset.Scan(data.X, new(dataset.Block[float32]), 0, len(data.Y), func(i int, row *dataset.Row[float32]) {
+		h := make([]float64, layers[0].Inputs)
+		for j, x := range row.Dense {
+			h[j] = float64(x)
+		}
+		for e, j := range row.Index {
+			h[j] = float64(row.Value[e])
+		}
+		for k, l := range layers {
+			next := make([]float64, l.Outputs)
+			for j := range next {
+				next[j] = float64(l.Bias[j])
+				for m, x := range h {
+					next[j] += x * float64(l.Weights[m*l.Outputs+j])
+				}
+				if k < len(masks) {
+					next[j] = float64(*masks[k].At(i, j)) * map[Activation]float64{
+						ReLU: max(next[j], 0), Tanh: math.Tanh(next[j]), Sigmoid: 1 / (1 + math.Exp(-next[j])),
+					}[o.Activation]
+				}
+			}
+			h = next
+		}
+		if data.Y[i] {
+			loss += data.weight(i) * o.PosWeight * math.Log1p(math.Exp(-h[0])) / float64(len(data.Y))
+		} else {
+			loss += data.weight(i) * math.Log1p(math.Exp(h[0])) / float64(len(data.Y))
+		}
+	})
+	for _, l := range layers {
+		for _, w := range slices.Concat(l.Weights, l.Bias) {
+			loss += o.L2 / 2 * float64(w) * float64(w)
+		}
+	}
+	return loss
+}
+
+func inOrder(n int) []int32 {
+	batch := make([]int32, n)
+	for i := range batch {
+		batch[i] = int32(i)
+	}
+	return batch
+}
+
+// One step of SGD at rate 1 moves each parameter by minus its gradient.
+func TestGradientEqualsFiniteDifferences(t *testing.T) {
+	data := randomData(7, 3, 4)
+	for _, activation := range []Activation{ReLU, Tanh, Sigmoid} {
+		for _, hidden := range [][]int{nil, {5}, {17, 3, 4}} {
+			for _, rate := range []float64{0, 0.3} {
+				t.Run(fmt.Sprint(activation, hidden, rate), func(t *testing.T) {
+					r := Must(newRun(&data, new(Data), Options{Hidden: hidden, Activation: activation, Optimizer: SGD{}, L2: 0.1, Dropout: rate, PosWeight: 3, Threads: 1}))(t)
+					before := r.stepper.net.Layers()
+					r.stepper.step(inOrder(len(data.Y)), 1)
+					var masks []kernel.Panels
+					for k, width := range hidden {
+						mask := kernel.NewPanels(len(data.Y), width)
+						copy(mask.Data, slices.Repeat([]float32{1}, len(mask.Data)))
+						r.stepper.workers[0].drop.apply(kernel.Best, mask, k)
+						masks = append(masks, mask)
+					}
+					for k, after := range r.stepper.net.Layers() {
+						for part, values := range [][]float32{before[k].Weights, before[k].Bias} {
+							for at, w := range values {
+								const step = 0x1p-15
+								values[at] = w + step
+								high, up := exactLoss(before, r.options, data, masks), values[at]
+								values[at] = w - step
+								slope := (high - exactLoss(before, r.options, data, masks)) / float64(up-values[at])
+								values[at] = w
+								Near(t, fmt.Sprint("the gradient of layer ", k), w-[][]float32{after.Weights, after.Bias}[part][at], slope, 1e-5)
+							}
+						}
+					}
+				})
+			}
+		}
+	}
+}
+
+func sameLayers(t *testing.T, got, want []Layer, tolerance float64) {
+	t.Helper()
+	for k := range want {
+		all := slices.Concat(got[k].Weights, got[k].Bias)
+		for at, w := range slices.Concat(want[k].Weights, want[k].Bias) {
+			Near(t, fmt.Sprint("a parameter of layer ", k), all[at], w, tolerance)
+		}
+	}
+}
+
+func TestTwentyStepsEqualPyTorch(t *testing.T) {
+	reference := JSON[struct {
+		X, Weights []float32
+		Y          []bool
+		Start      []Layer
+		Runs       map[string]struct {
+			End    []Layer
+			Losses []float64
+		}
+	}](t, "testdata/pytorch.json")
+	data := Data{Must(dataset.NewDense(len(reference.Y), 3, reference.X))(t), reference.Y, reference.Weights}
+	for name, o := range map[string]Options{
+		"sgd": {Optimizer: SGD{}, Rate: 0.1, L2: 0.01}, "momentum": {Optimizer: Momentum{0.9}, Rate: 0.05},
+		"adam": {Rate: 0.01, L2: 0.05}, "adamw": {Rate: 0.01, WeightDecay: 0.5},
+	} {
+		o.Start, o.Epochs, o.Batch, o.PosWeight = Must(New(ReLU, reference.Start...))(t), 20, FullBatch, 2
+		r := Must(Train(t.Context(), data, Data{}, o))(t)
+		sameLayers(t, r.Network.Layers(), reference.Runs[name].End, 1e-5)
+		for k, loss := range reference.Runs[name].Losses {
+			Near(t, name+"'s loss", r.History[k].TrainLoss, loss, 1e-5)
+		}
+	}
+}
+
+// Learning the differences between knots equals learning from the thermometer code, in which column j holds
+// the sum of the ramp's columns from j on.
+func TestRampsEqualTheThermometerCode(t *testing.T) {
+	data, ramp := randomData(40, 2, 6), Span{3, 7}
+	thermometer, values := data, []float32(nil)
+	dataset.Scan(data.X, new(dataset.Block[float32]), 0, 40, func(_ int, row *dataset.Row[float32]) {
+		full := append(slices.Clone(row.Dense), make([]float32, 6)...)
+		for e, j := range row.Index {
+			full[j] = row.Value[e]
+		}
+		for j := ramp.To - 2; j >= ramp.From; j-- {
+			full[j] += full[j+1]
+		}
+		values = append(values, full...)
+	})
+	thermometer.X = Must(dataset.NewDense(40, 8, values))(t)
+	o := Options{Hidden: []int{20}, Activation: Tanh, Epochs: 5, Batch: 16, Rate: 0.01, WeightDecay: 0.1}
+	want := Must(Must(Train(t.Context(), thermometer, Data{}, o))(t).Network.Scores(thermometer.X, 1))(t)
+	o.Ramps = []Span{ramp}
+	trained := Must(Train(t.Context(), data, Data{}, o))(t).Network
+	for i, score := range Must(trained.Scores(data.X, 1))(t) {
+		Near(t, "a score", score, want[i], 1e-4)
+	}
+	o.Start, o.Rate = trained, 1e-12
+	sameLayers(t, Must(Train(t.Context(), data, Data{}, o))(t).Network.Layers(), trained.Layers(), 1e-6)
+}
+
+func TestThreadsChangeOnlyRounding(t *testing.T) {
+	data, o := randomData(700, 37, 9), Options{Hidden: []int{300, 37}, Activation: Tanh, Optimizer: Momentum{0.9}, Dropout: 0.2, Batch: 600, Epochs: 2}
+	train := func(threads int) []Layer {
+		o.Threads = threads
+		return Must(Train(t.Context(), data, Data{}, o))(t).Network.Layers()
+	}
+	sameLayers(t, train(5), train(1), 1e-5)
+	sameLayers(t, train(5), train(5), 0)
+}
+
+func TestStepAllocatesNothing(t *testing.T) {
+	data := randomData(300, 22, 5)
+	r := Must(newRun(&data, new(Data), Options{Hidden: []int{64, 64}, Dropout: 0.1, Threads: 2}))(t)
+	defer r.stepper.pool.Close()
+	batch := inOrder(256)
+	Equal(t, "allocations", testing.AllocsPerRun(20, func() { r.stepper.step(batch, 0.001) }), 0)
+}
+
+func TestScoresHaveTheSameBitsAloneAndInABatch(t *testing.T) {
+	for _, o := range []Options{{}, {Hidden: []int{300, 21}}, {Hidden: []int{7, 70}, Activation: Sigmoid}} {
+		data := randomData(139, 19, 6)
+		o.Epochs = 1
+		net := Must(Train(t.Context(), data, Data{}, o))(t).Network
+		together, scorer, alone := Must(net.Scores(data.X, 0))(t), net.NewScorer(), make([]float32, 1)
+		dataset.Scan(data.X, new(dataset.Block[float32]), 0, 139, func(i int, row *dataset.Row[float32]) {
+			scorer.Score(alone, []dataset.Row[float32]{*row})
+			Equal(t, "a lone score", alone[0], together[i])
+		})
+	}
+}

@@ -1,0 +1,165 @@
+package mlp
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"example.com/rarebit/dataset"
+	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/metric"
+	. "example.com/rarebit/internal/testkit"
+)
+
+func TestAnEpochHasCeilNOverBIterations(t *testing.T) {
+	for _, c := range []struct{ records, batch, epochs, want int }{{1000, 64, 1, 16}, {21056, 256, 1, 83}, {5000, 256, 30, 600}, {600, FullBatch, 3, 3}} {
+		r := Must(Train(t.Context(), randomData(c.records, 1, 0), Data{}, Options{Batch: c.batch, Epochs: c.epochs}))(t)
+		Equal(t, "iterations", r.History[c.epochs-1].Iterations, c.want)
+	}
+}
+
+func TestParametersAreCounted(t *testing.T) {
+	Equal(t, "parameters", newNetwork(ReLU, []int{22, 256, 256, 1}).Parameters(), 71937)
+}
+
+// steps applies an optimizer to θ = 1 with the given gradients, and returns the last change.
+func steps(o Options, rate float64, gradients ...float32) float32 {
+	state, theta, grad, last := newOptimizerState(&o, kernel.Lanes), slices.Repeat([]float32{1}, kernel.Lanes), make([]float32, kernel.Lanes), float32(0)
+	for _, grad[0] = range gradients {
+		last = theta[0]
+		state.begin(rate)
+		state.apply(kernel.Best, theta, grad, 0, kernel.Lanes)
+	}
+	return theta[0] - last
+}
+
+func TestOptimizerArithmetic(t *testing.T) {
+	for _, g := range []float32{1e-4, 1, 1e4} {
+		Near(t, "Adam's first step", steps(Options{Optimizer: Adam{}}, 0.001, g), -0.001, 1e-6)
+	}
+	heavy := Options{Optimizer: Momentum{0.9}}
+	Near(t, "a step where gradients agree", steps(heavy, 0.01, slices.Repeat([]float32{1}, 150)...), -0.01/(1-0.9), 1e-5)
+	Near(t, "a step where they alternate", steps(heavy, 0.01, slices.Repeat([]float32{-1, 1}, 75)...), -0.01/(1+0.9), 1e-5)
+	Near(t, "the shrink", 1+steps(Options{Optimizer: SGD{}, L2: 0.01}, 0.1, 0), 0.999, 1e-7)
+	Near(t, "SGD's L2 against its decay", steps(Options{Optimizer: SGD{}, L2: 0.5}, 0.1, 1, 2), steps(Options{Optimizer: SGD{}, WeightDecay: 0.5}, 0.1, 1, 2), 1e-7)
+	Near(t, "Adam with L2", steps(Options{Optimizer: Adam{}, L2: 0.5}, 0.1, 1), -0.1, 1e-6)
+	Near(t, "Adam with decay", steps(Options{Optimizer: Adam{}, WeightDecay: 0.5}, 0.1, 1), -0.15, 1e-6)
+}
+
+func TestBalancedWeight(t *testing.T) {
+	data := randomData(21056, 1, 0)
+	data.Weights = nil
+	for i := range data.Y {
+		data.Y[i] = i < 515
+	}
+	Near(t, "the weight", Must(Train(t.Context(), data, Data{}, Options{PosWeight: Balanced, Epochs: 1}))(t).PosWeight, 39.9, 0.05)
+}
+
+func TestSchedules(t *testing.T) {
+	losses := func(values ...float64) (history []Epoch) {
+		for _, loss := range values {
+			history = append(history, Epoch{ValidLoss: loss})
+		}
+		return history
+	}
+	for name, c := range map[string]struct{ got, want float64 }{
+		"linear, halfway down": {Linear{0.5, 0.2}.Factor(0.25, nil), 0.6},
+		"linear, after":        {Linear{0.5, 0.2}.Factor(0.9, nil), 0.2},
+		"step":                 {Step{2, 0.1}.Factor(0, losses(1, 1, 1, 1, 1)), 0.01},
+		"plateau":              {Plateau{2, 0.5}.Factor(0, losses(3, 2, 2, 2, 1, 1, 1, 1)), 0.25},
+		"cosine":               {Cosine{}.Factor(1.0/3, nil), 0.75},
+		"one-cycle, start":     {OneCycle{}.Factor(0, nil), 0.04},
+		"one-cycle, peak":      {OneCycle{}.Factor(0.3, nil), 1},
+		"one-cycle, end":       {OneCycle{}.Factor(1, nil), 0},
+	} {
+		Near(t, name, c.got, c.want, 1e-12)
+	}
+}
+
+func TestInitialScales(t *testing.T) {
+	data := randomData(4, 200, 0)
+	for rule, variance := range map[Init]float64{Uniform: 1.0 / 600, Glorot: 2.0 / 300, He: 2.0 / 200} {
+		first, sum := Must(newRun(&data, new(Data), Options{Hidden: []int{100}, Init: rule, Threads: 1}))(t).Network.Layers()[0], 0.0
+		for _, w := range first.Weights {
+			sum += float64(w * w)
+		}
+		Near(t, string(rule)+"'s variance", sum/20000, variance, variance/20)
+		Equal(t, "biases are drawn", first.Bias[0] != 0, rule == Uniform)
+	}
+}
+
+func TestLossIsFiniteForAnyLogit(t *testing.T) {
+	z, weight, sign := make([]float32, kernel.Lanes), slices.Repeat([]float32{1}, kernel.Lanes), slices.Repeat([]float32{1}, kernel.Lanes)
+	copy(z, []float32{1e30, -1e30, 100, 0})
+	kernel.Best.CrossEntropy(z, weight, sign)
+	for i, want := range [][2]float64{{1e30, 1}, {0, 0}, {100, 1}, {math.Ln2, 0.5}} {
+		Near(t, "the loss", weight[i], want[0], 1e-6*(1+want[0]))
+		Near(t, "its slope", z[i], want[1], 1e-6)
+	}
+}
+
+func TestEarlyStoppingReturnsTheBestWeights(t *testing.T) {
+	train, valid := randomData(40, 3, 0), randomData(400, 3, 0)
+	valid.Weights = nil
+	for figure, better := range map[EarlyStop]func(a, b Epoch) bool{
+		StopOnAP: func(a, b Epoch) bool { return a.ValidAP > b.ValidAP }, StopOnLoss: func(a, b Epoch) bool { return a.ValidLoss < b.ValidLoss },
+	} {
+		r := Must(Train(t.Context(), train, valid, Options{Hidden: []int{64}, Rate: 0.03, Epochs: 500, Patience: 20, EarlyStop: figure}))(t)
+		best := r.History[r.BestEpoch-1]
+		Equal(t, "epochs after the best", len(r.History)-r.BestEpoch, 20)
+		Equal(t, "a better epoch exists", slices.ContainsFunc(r.History, func(e Epoch) bool { return better(e, best) }), false)
+		Equal(t, "the returned network's AP", metric.Rank(Must(r.Network.Scores(valid.X, 0))(t), valid.Y).AP(), best.ValidAP)
+	}
+}
+
+func TestSamplingKeepsTheExpectedLossAndVisitsEveryRecord(t *testing.T) {
+	data := randomData(400, 1, 0)
+	data.Weights = nil
+	s, visits, positive, total := Must(newRun(&data, new(Data), Options{PerClass: 100}))(t).sampler, make([]int, 400), 0.0, 0.0
+	for range 3 {
+		for _, i := range s.next() {
+			visits[i]++
+			positive, total = positive-min(float64(s.labels[i]), 0), total+math.Abs(float64(s.labels[i]))
+		}
+	}
+	Equal(t, "the fewest visits", slices.Min(visits), 1)
+	Near(t, "the mean weight", total/600, 1, 1e-6)
+	Near(t, "the positive share", positive/total, 0.25, 1e-6)
+}
+
+func TestCancellationKeepsTheBestSoFar(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r, err := Train(ctx, randomData(100, 2, 0), Data{}, Options{OnEpoch: func(e Epoch) error {
+		if e.Epoch == 3 {
+			cancel()
+		}
+		return nil
+	}})
+	Equal(t, "the error is the context's", errors.Is(err, context.Canceled), true)
+	Equal(t, "the best epoch", r.BestEpoch, 3)
+}
+
+func TestBadInputIsNamed(t *testing.T) {
+	good := randomData(8, 2, 0)
+	withNaN := Must(dataset.NewDense(8, 2, append(make([]float32, 15), float32(math.NaN()))))(t)
+	for want, c := range map[string]struct {
+		Data
+		Options
+	}{
+		"record 8, feature 2":   {Data{withNaN, good.Y, nil}, Options{Hidden: []int{4}}},
+		"both classes":          {Data{good.X, make([]bool, 8), nil}, Options{}},
+		"8 records have 1":      {Data{good.X, good.Y[:1], nil}, Options{}},
+		"record 1 has weight":   {Data{good.X, good.Y, slices.Repeat([]float32{-1}, 8)}, Options{}},
+		"no matrix":             {},
+		"dropout":               {good, Options{Dropout: 1}},
+		"over the limit":        {good, Options{Hidden: []int{1 << 20, 1 << 20}}},
+		"lower the rate":        {good, Options{Hidden: []int{16, 16}, Optimizer: SGD{}, Rate: 1e6}},
+		"use relu, tanh or sig": {good, Options{Activation: "gelu"}},
+	} {
+		_, err := Train(t.Context(), c.Data, Data{}, c.Options)
+		Fails(t, err, want)
+	}
+}
