@@ -2,13 +2,23 @@
 
 usage: bench/run [SUITE]...
 """
-import importlib
 import sys
 import warnings
 
+import detection
+import linear
+import networks
+import reading
 from harness import WORK
 
-SUITES = ("networks", "linear", "reading")
+SUITES = {
+    "networks": networks.run,
+    "linear": linear.run,
+    "reading": reading.run,
+    "panel": detection.run,
+    "ablation": detection.ablation,
+    "panel-tuned": detection.tuned,
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SUITES):
@@ -16,4 +26,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")  # the peers warn that one epoch has not converged
     WORK.mkdir(parents=True, exist_ok=True)
     for suite in sys.argv[1:] or SUITES:
-        importlib.import_module(suite).run()
+        SUITES[suite]()

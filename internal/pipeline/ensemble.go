@@ -1,15 +1,13 @@
 package pipeline
 
 import (
-	"slices"
-
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/mlp"
 )
 
 // average returns the model whose score is the mean of the members' scores. It is one network, with the
-// members side by side, so nothing else has to know of ensembles. They need the same depth and activation,
-// and the first member's encoding, with or without its knots. The history is the first member's.
+// members side by side, so nothing else has to know of ensembles. They need the same encoding, depth
+// and activation. The history is the first member's.
 func average(members []*Fitted) (*Fitted, error) {
 	first, share := members[0], 1/float32(len(members))
 	if len(members) == 1 {
@@ -20,9 +18,6 @@ func average(members []*Fitted) (*Fitted, error) {
 	joined := make([]mlp.Layer, len(first.Network.Widths())-1)
 	for _, member := range members {
 		for k, layer := range member.Network.Layers() {
-			if k == 0 && member.Encoder != first.Encoder {
-				layer = withIdleKnots(layer, rampsOf(first.Encoder))
-			}
 			if k == len(joined)-1 {
 				for _, values := range [][]float32{layer.Weights, layer.Bias} {
 					for i := range values {
@@ -41,15 +36,6 @@ func average(members []*Fitted) (*Fitted, error) {
 	}
 	f.Training.Parameters = f.Network.Parameters()
 	return f, nil
-}
-
-// withIdleKnots adds weights of zero for the knots that a layer was trained without.
-func withIdleKnots(l mlp.Layer, ramps []mlp.Span) mlp.Layer {
-	for _, ramp := range ramps {
-		l.Weights = slices.Insert(l.Weights, ramp.From*l.Outputs, make([]float32, (ramp.To-ramp.From)*l.Outputs)...)
-		l.Inputs += ramp.To - ramp.From
-	}
-	return l
 }
 
 // beside joins two layers into one, in which they share their inputs, their outputs, both, or neither.

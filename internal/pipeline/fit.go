@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"time"
 
@@ -70,10 +69,7 @@ func (j *Job) Fit(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp
 	threads = kernel.Threads(threads)
 	kernel.Each(threads, plan.Members, func(_, k int) {
 		member, report := *plan, onEpoch
-		if member.Network.Seed = j.Options.Seed + plan.Network.Seed<<32 + uint64(k)<<48; k%2 == 1 && os.Getenv("SAME") == "" {
-			member.Encoding.Knots = 0
-		}
-		if k > 0 {
+		if member.Network.Seed = j.Options.Seed + plan.Network.Seed<<32 + uint64(k)<<48; k > 0 {
 			report = nil
 		}
 		var err error

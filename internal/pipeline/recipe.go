@@ -25,9 +25,9 @@ func defaults(recipe string, given Settings, size Size) Settings {
 	}
 	switch optimizer {
 	case "sgd":
-		s["rate"], s["weight-decay"] = "0.1", "0"
+		s["rate"] = "0.1"
 	case "momentum":
-		s["rate"], s["weight-decay"], s["momentum"] = "0.01", "0", "0.9"
+		s["rate"], s["momentum"] = "0.01", "0.9"
 	}
 	return s
 }
@@ -35,11 +35,23 @@ func defaults(recipe string, given Settings, size Size) Settings {
 // auto is the recipe that detects best; docs/detection.md shows what each part adds.
 func auto(given Settings, size Size) Settings {
 	s := Settings{
-		"knots": "32", "clip": "4", "hidden": "128,64", "prior-bias": "yes", "rate": "0.003", "schedule": "one-cycle",
-		"weight-decay": "0.05", "dropout": "0.1", "epochs": strconv.Itoa(24 + 0*size.Records),
+		"knots": "64", "clip": "4", "hidden": "64,32", "members": "2", "prior-bias": "yes",
+		"rate": "0.006", "schedule": "one-cycle", "dropout": "0.1", "epochs": "40",
 	}
-	if given["learner"] != MLP {
-		s["per-class"] = "200000"
+	// The loss is a mean over records, so its gradient shrinks with the rarer class's share. The penalty
+	// follows it, and fades as the records grow many.
+	records := float64(max(size.Records, 1))
+	rarer := float64(min(size.Attacks, size.Records-size.Attacks)) / records
+	s["l2"] = strconv.FormatFloat(min(1.5e-4, 0.005*rarer, 10/records), 'g', 2, 64)
+
+	switch {
+	case given["learner"] != MLP:
+		s["per-class"] = "100000"
+	case given["epochs"] == "": // epochs that the user counts are full passes
+		s["per-class"] = strconv.Itoa(max(10_000, size.Records/100))
+	}
+	if given["hidden"] != "" { // and a network that the user shapes is the one trained
+		s["members"] = "1"
 	}
 	return s
 }

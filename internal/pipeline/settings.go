@@ -46,7 +46,7 @@ var AllSettings = []Setting{
 	{"per-class", "visit at most `N` records of each class in an epoch, with correcting weights; 0 for all", nil},
 	{"pos-weight", "the loss `weight` of attacks: a number, or balanced (default 1)", nil},
 	{"hidden", "the `widths` of the hidden layers, such as 64,64, or none", forNetworks},
-	{"members", "average `N` networks; every second one does without knots", forNetworks},
+	{"members", "train `N` networks from different seeds, and average their scores", forNetworks},
 	{"activation", "the hidden units' `function`: relu, tanh or sigmoid (default relu)", forNetworks},
 	{"init", "the `rule` for the first weights: uniform (PyTorch's), glorot or he (default uniform)", forNetworks},
 	{"prior-bias", "start the output at the log-odds of the classes: `yes` or no", forNetworks},

@@ -22,12 +22,12 @@ const (
 // space is what a search varies in a network. The depth and the encoding stay, so that networks can be averaged.
 var space = []Axis{
 	{"hidden", []string{"64,32", "96,48", "128,64"}},
-	{"rate", []string{"0.002", "0.004", "0.008"}},
+	{"rate", []string{"0.003", "0.006", "0.01"}},
 	{"batch", []string{"64", "128", "256"}},
-	{"epochs", []string{"24", "48", "72"}},
+	{"epochs", []string{"30", "50", "80"}},
 	{"per-class", []string{"8192", "16384", "32768"}},
 	{"dropout", []string{"0", "0.1", "0.25"}},
-	{"weight-decay", []string{"0.02", "0.1", "0.5"}},
+	{"l2", []string{"1e-05", "5e-05", "0.0002"}},
 }
 
 // search tries the defaults, both linear models, and then random networks (Bergstra and Bengio, 2012).
