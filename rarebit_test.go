@@ -176,7 +176,7 @@ func TestSparseRecords(t *testing.T) {
 
 // Each release's files must open in every later one, with the scores that they gave.
 func TestKeptModelsStillScore(t *testing.T) {
-	for path, want := range JSON[map[string]rarebit.Result](t, "testdata/scores.json") {
+	for path, want := range Decoded[map[string]rarebit.Result](t, "testdata/scores.json") {
 		record := rarebit.Record{"proto": "tcp", "port": 22, "flow": map[string]any{"Bytes": "0x384", "seconds": 0.5}, "ok": true, "2": 3, "7": 1}
 		got := Must(Must(rarebit.Load(filepath.Join("testdata", path)))(t).Score(record))(t)
 		Near(t, path+": the score", got.Score, want.Score, 1e-4)
@@ -220,7 +220,7 @@ func TestAZeekModelScoresOtherSensors(t *testing.T) {
 
 func TestTheLibraryIsFreeOfTheCommandsDependencies(t *testing.T) {
 	imports := string(Must(exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output())(t))
-	for _, heavy := range []string{"gonum", "prometheus", "net/http\n", "cobra", "mpb", "html/template"} {
+	for _, heavy := range []string{"gonum", "prometheus", "net/http\n", "cobra", "mpb", "parquet", "html/template"} {
 		Equal(t, "it imports "+heavy, strings.Contains(imports, heavy), false)
 	}
 }

@@ -82,6 +82,8 @@ func figures(e *metric.Evaluation) *Figures {
 // Train reads labelled logs, splits them by time, fits a detector, sets its threshold on the validation
 // period and judges it on the test period. If ctx is cancelled or OnEpoch fails during fitting, it returns
 // that error together with the best detector so far, and no report.
+//
+// To read Parquet, also import example.com/rarebit/parquet.
 func Train(ctx context.Context, paths []string, o Options) (*Detector, *Report, error) {
 	options := &pipeline.Options{
 		Valid: o.Valid, Test: o.Test, Split: o.Split, Settings: pipeline.Settings{}.With(o.Settings), Baseline: o.Baseline, Seed: o.Seed,

@@ -39,6 +39,10 @@ def worker(*args: object) -> Any:
     return call("./bench/worker", *args)
 
 
+def worker_timer(*args: object) -> Timer:
+    return lambda: float(worker(*args)["seconds"])
+
+
 def rarebit(*args: object) -> Any:
     return call("./cmd/rarebit", *args, "--json")
 
@@ -64,7 +68,7 @@ def race(work: str, ours: Timer, peers: dict[str, Timer]) -> dict[str, float]:
     fastest = min(peers, key=lambda name: median[name])
     ratios = [theirs / mine for theirs, mine in zip(times[fastest], times["rarebit"], strict=True)]
     others = ", ".join(f"{name} {median[name]:.3g}" for name in sorted(peers, key=lambda name: median[name]))
-    print(f"| {work} | {median['rarebit']:.3g} | {others} | {statistics.median(ratios):.1f} ({min(ratios):.1f}-{max(ratios):.1f}) |", flush=True)
+    print(f"| {work} | {median['rarebit']:.3g} | {others} | {statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f}) |", flush=True)
     return {name: median[name] / median["rarebit"] for name in peers}
 
 

@@ -6,15 +6,22 @@ import sys
 import warnings
 
 import detection
+import jobs
 import linear
 import networks
 import reading
+import scoring
+import service
 from harness import WORK
 
 SUITES = {
     "networks": networks.run,
     "linear": linear.run,
     "reading": reading.run,
+    "scoring": scoring.run,
+    "jobs": jobs.run,
+    "memory": jobs.memory,
+    "service": service.run,
     "panel": detection.run,
     "ablation": detection.ablation,
     "panel-tuned": detection.tuned,

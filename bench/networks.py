@@ -1,11 +1,10 @@
 """One epoch of MLP training in float32: ReLU, cross-entropy, Adam, shuffled dense records in memory."""
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from harness import WORK, heading, race, timer, worker
+from harness import WORK, heading, race, timer, worker_timer
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -71,10 +70,6 @@ def with_jax(x: Floats, y: Floats, widths: tuple[int, ...], batch: int) -> Epoch
     return lambda: jax.block_until_ready(epoch(start, random.permutation(len(x)).astype(np.int32).reshape(-1, batch), records, labels))
 
 
-def with_rarebit(widths: tuple[int, ...], batch: int) -> float:
-    return float(worker("mlp", WORK / "net", ",".join(map(str, widths)), batch)["seconds"])
-
-
 def run() -> None:
     heading("MLP epoch: network, batch, records")
     for widths, batch in SHAPES:
@@ -86,5 +81,5 @@ def run() -> None:
         x.tofile(WORK / "net.values")
         y.tofile(WORK / "net.labels")
         peers = {"JAX": with_jax, "PyTorch": with_torch, "scikit-learn": with_sklearn}
-        race(f"{'-'.join(map(str, widths))}-1, {batch}, {count:,}", partial(with_rarebit, widths, batch),
+        race(f"{'-'.join(map(str, widths))}-1, {batch}, {count:,}", worker_timer("mlp", WORK / "net", ",".join(map(str, widths)), batch),
              {name: timer(peer(x, y, widths, batch)) for name, peer in peers.items()})

@@ -37,6 +37,10 @@ def periods(rows: pd.DataFrame, valid: float = 0.55, test: float = 0.70) -> Task
     return rows[:first], rows[first:second], rows[second:]
 
 
+def between(rows: pd.DataFrame, first: str, last: str) -> pd.DataFrame:
+    return rows.loc[:, slice(first, last)]
+
+
 def adult(file: str) -> pd.DataFrame:
     x, y = libsvm(file)
     return marked(pd.DataFrame(x.toarray().astype(int)).add_prefix("f").assign(family=np.where(y > 0, "positive", "normal")), "normal")
@@ -44,13 +48,13 @@ def adult(file: str) -> pd.DataFrame:
 
 def westermo(label: str) -> pd.DataFrame:
     rows = pd.read_csv(DATA / "westermo" / "output_bottom.zip").sort_values("start", kind="stable")
-    return marked(rows[["protocol", *rows.loc[:, "duration":"rAckDelayAvg"]]].assign(family=rows[label]), "Normal")
+    return marked(rows[["protocol", *between(rows, "duration", "rAckDelayAvg")]].assign(family=rows[label]), "Normal")
 
 
 def cicids() -> pd.DataFrame:
     files = sorted((DATA / "cicids2017-improved").iterdir())
     rows = pd.concat([pd.read_csv(file) for file in files], ignore_index=True).sort_values("Timestamp", kind="stable")
-    return marked(rows.loc[:, "Flow Duration":"Total TCP Flow Time"].assign(family=rows.Label), "BENIGN")
+    return marked(between(rows, "Flow Duration", "Total TCP Flow Time").assign(family=rows.Label), "BENIGN")
 
 
 def panel() -> Iterator[tuple[str, Task]]:

@@ -9,7 +9,7 @@ import polars
 import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet
-from harness import DATA, WORK, heading, race, timer, worker
+from harness import DATA, WORK, heading, race, timer, worker_timer
 from tasks import kdd_names
 
 
@@ -48,10 +48,6 @@ def write_zeek_json(path: Path) -> None:
     path.write_bytes((DATA / "zeek" / "zat-json-conn.log").read_bytes() * 10_000)
 
 
-def with_rarebit(path: Path) -> float:
-    return float(worker("read", path)["seconds"])
-
-
 def run() -> None:
     heading("Reading")
     text = {"polars": read_polars, "pyarrow": pyarrow.csv.read_csv}
@@ -67,5 +63,5 @@ def run() -> None:
         (made("zeek.jsonl", write_zeek_json), lines),
         (made("flows.parquet", lambda path: read_polars(flows()).write_parquet(path)), columnar),
     ):
-        race(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB", partial(with_rarebit, path),
+        race(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB", worker_timer("read", path),
              {name: timer(partial(read, path)) for name, read in readers.items()})

@@ -18,7 +18,7 @@ func expand(t *testing.T, k dataset.KernelMap, values ...float64) []float64 {
 }
 
 func TestKernelMapEqualsVLFeat(t *testing.T) {
-	cases := JSON[struct {
+	cases := Decoded[struct {
 		Cases []struct {
 			dataset.KernelMap
 			Inputs  []float64

@@ -140,7 +140,7 @@ func sameLayers(t *testing.T, got, want []Layer, tolerance float64) {
 }
 
 func TestTwentyStepsEqualPyTorch(t *testing.T) {
-	reference := JSON[struct {
+	reference := Decoded[struct {
 		X, Weights []float32
 		Y          []bool
 		Start      []Layer

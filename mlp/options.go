@@ -17,10 +17,10 @@ type Data struct {
 	Weights []float32 // how much each record counts in the loss; nil selects 1
 }
 
-// FullBatch, as Options.Batch, puts every record in each step.
+// FullBatch is the Options.Batch that puts every record in each step.
 const FullBatch = math.MaxInt32
 
-// Balanced, as Options.PosWeight, selects the ratio of the negative class's weight to the positive's.
+// Balanced is the Options.PosWeight that selects the ratio of the negative class's weight to the positive's.
 const Balanced = -1
 
 // MaxParameters is the limit on a network's size.

@@ -22,6 +22,7 @@ def column(name: str, kind: str, width: int, records: list[dict[str, Any]]) -> A
 
 
 if __name__ == "__main__":
+    np.seterr(over="ignore")  # a number past float32 becomes infinite, as in rarebit
     onnx.checker.check_model(sys.argv[1], full_check=True)
     session, given = onnxruntime.InferenceSession(sys.argv[1]), json.load(sys.stdin)
     outputs = session.run(["score", "probability", "alert"], {i.name: column(i.name, i.type, i.shape[1], given) for i in session.get_inputs()})

@@ -17,13 +17,17 @@ import (
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/table"
 	"example.com/rarebit/mlp"
+	_ "example.com/rarebit/parquet"
 	"example.com/rarebit/svm"
 )
 
 type result = map[string]any
 
 // A job loads its input and returns the work to time.
-var jobs = map[string]func(args []string) func() result{"mlp": trainNetwork, "svm": trainLinear, "read": read}
+var jobs = map[string]func(args []string) func() result{
+	"mlp": trainNetwork, "svm": trainLinear, "read": read,
+	"forward": forward, "detector": detect, "evaluate": evaluate, "flows": writeFlows, "empty-server": serveNothing,
+}
 
 func main() {
 	if len(os.Args) < 2 || jobs[os.Args[1]] == nil {
@@ -56,12 +60,16 @@ func array[T float32 | float64 | int32 | int64](path string) []T {
 	return values
 }
 
+func numbers(list string) (values []int) {
+	for text := range strings.SplitSeq(list, ",") {
+		values = append(values, must(strconv.Atoi(text)))
+	}
+	return values
+}
+
 // trainNetwork takes PREFIX WIDTHS BATCH.
 func trainNetwork(args []string) func() result {
-	var widths []int
-	for width := range strings.SplitSeq(args[1], ",") {
-		widths = append(widths, must(strconv.Atoi(width)))
-	}
+	widths := numbers(args[1])
 	var data mlp.Data
 	for _, y := range array[float32](args[0] + ".labels") {
 		data.Y = append(data.Y, y > 0)

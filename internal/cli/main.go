@@ -15,6 +15,7 @@ import (
 	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/pipeline"
 	"example.com/rarebit/internal/safetext"
+	_ "example.com/rarebit/parquet" // the command reads every format
 	"github.com/spf13/cobra"
 )
 

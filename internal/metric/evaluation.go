@@ -94,10 +94,10 @@ func (r *Ranking) operation(threshold *float32) Operation {
 }
 
 func (r *Ranking) whyUndefined() string {
-	switch {
-	case r.Attacks == 0:
+	switch r.Attacks {
+	case 0:
 		return "there are no attacks"
-	case r.Attacks == r.Records:
+	case r.Records:
 		return "there are no normal records"
 	}
 	return ""

@@ -13,7 +13,7 @@ type Figure float64
 var Undefined = Figure(math.NaN())
 
 // Defined reports whether f is a finite number.
-func (f Figure) Defined() bool { return f-f == 0 }
+func (f Figure) Defined() bool { return math.Abs(float64(f)) <= math.MaxFloat64 }
 
 // MarshalJSON implements json.Marshaler.
 func (f Figure) MarshalJSON() ([]byte, error) {

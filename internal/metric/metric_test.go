@@ -13,7 +13,7 @@ import (
 )
 
 func TestFiguresEqualScikitLearn(t *testing.T) {
-	for _, c := range JSON[[]struct {
+	for _, c := range Decoded[[]struct {
 		Scores, Weights        []float32
 		Attack                 []bool
 		AP, ROCAUC, WeightedAP float64
@@ -58,11 +58,11 @@ func TestOneClassHasNoFigures(t *testing.T) {
 }
 
 // draw scores attacks 2 deviations above normal records, with a further shift for each burst of 100 records.
-func draw(random *rand.Rand, n int, burst float64) *Scored {
+func draw(random *rand.Rand, n int) *Scored {
 	s, shift := new(Scored), 0.0
 	for i := range n {
 		if i%100 == 0 {
-			shift = burst * random.NormFloat64()
+			shift = random.NormFloat64()
 		}
 		attack := random.IntN(10) == 0
 		s.Scores, s.Attack = append(s.Scores, float32(random.NormFloat64()+float64(bit(attack))*(2+shift))), append(s.Attack, attack)
@@ -73,9 +73,9 @@ func draw(random *rand.Rand, n int, burst float64) *Scored {
 
 func TestIntervalCoversTheTruth(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	truth, covered, coveredByRecords := Evaluate(draw(random, 400_000, 1)).AP, 0, 0
+	truth, covered, coveredByRecords := Evaluate(draw(random, 400_000)).AP, 0, 0
 	for range 40 {
-		s := draw(random, 2000, 1)
+		s := draw(random, 2000)
 		blocks := Evaluate(s).APInterval
 		s.Times = nil
 		records := Evaluate(s).APInterval
@@ -87,7 +87,7 @@ func TestIntervalCoversTheTruth(t *testing.T) {
 }
 
 func TestBandsChangeAResampleLittle(t *testing.T) {
-	s := draw(rand.New(rand.NewPCG(2, 2)), 100_000, 1)
+	s := draw(rand.New(rand.NewPCG(2, 2)), 100_000)
 	blocks, r := TimeBlocks(s.Times), Rank(s.Scores, s.Attack)
 	times, weights := slices.Repeat([]float32{2, 0, 1}, blocks.Count)[:blocks.Count], make([]float32, len(s.Scores))
 	for i, block := range blocks.Of {
@@ -100,7 +100,7 @@ func TestBandsChangeAResampleLittle(t *testing.T) {
 
 func TestComparisonIsPaired(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
-	s := draw(random, 5000, 1)
+	s := draw(random, 5000)
 	e, noisier := Evaluate(s), slices.Clone(s.Scores)
 	for i := range noisier {
 		noisier[i] += float32(random.NormFloat64() / 2)

@@ -143,7 +143,7 @@ func (a *Assembler) search(prefix []byte, record map[string]any, depth int) (err
 		return fmt.Errorf("the record is nested %w of %d levels", table.ErrLimit, table.MaxDepth)
 	}
 	for name, value := range record {
-		path := append(prefix, name...) //nolint:gocritic // siblings share the buffer
+		path := append(prefix, name...) // siblings share the buffer
 		if nested, isMap := value.(map[string]any); isMap {
 			err = a.search(append(path, '.'), nested, depth+1)
 		} else if k := a.Place(table.View(path)); k >= len(a.Encoder.Features) || k >= 0 && a.last().Cells[k] == table.Missing {

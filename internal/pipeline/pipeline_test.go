@@ -11,6 +11,7 @@ import (
 
 	"example.com/rarebit/internal/synthetic"
 	. "example.com/rarebit/internal/testkit"
+	_ "example.com/rarebit/parquet"
 )
 
 func flows(t *testing.T, records int, seed uint64) []string {

@@ -9,7 +9,7 @@ import (
 	"example.com/rarebit/internal/table"
 )
 
-// None, as a column's name, says that no column has the role.
+// None in place of a column's name says that no column has the role.
 const None = "none"
 
 // Named returns the position of a column that the user named with a flag.

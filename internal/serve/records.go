@@ -54,7 +54,7 @@ func (x *exchange) scoreJSON(body []byte, wantsLines bool) (mediaType string, er
 		}
 	}
 	if cause := x.scanner.Error(); err == nil && cause != nil {
-		err = fmt.Errorf("record %d is not valid JSON: %.200s", x.records+1, cause)
+		err = fmt.Errorf("record %d is not valid JSON: %.200s", x.records+1, cause.Error())
 	}
 	if err != nil {
 		return "", err

@@ -13,7 +13,7 @@ import (
 type builder struct {
 	*Options
 	block *Block
-	sinks []*sink // the first len(block.Fields) are in use
+	sinks []*Sink // the first len(block.Fields) are in use
 	slab  []Cell  // the rest of a large allocation, if blocks are kept
 	taken int     // cells so far; negative if blocks are not kept
 
@@ -100,15 +100,15 @@ func (b *builder) addFields(plans []plan, s spelling) {
 }
 
 // addField gives the block one more column.
-func (b *builder) addField(p plan, s spelling) *sink {
+func (b *builder) addField(p plan, s spelling) *Sink {
 	c := len(b.block.Fields)
 	if c == len(b.sinks) {
-		b.sinks = append(b.sinks, new(sink))
+		b.sinks = append(b.sinks, new(Sink))
 	}
 	b.block.Fields = append(b.block.Fields, p.Field)
 	k := b.sinks[c]
 	k.seen.reset()
-	*k = sink{spelling: s, plan: p, seen: k.seen, wide: k.wide[:0]}
+	*k = Sink{spelling: s, plan: p, seen: k.seen, wide: k.wide[:0]}
 	return k
 }
 

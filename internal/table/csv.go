@@ -147,7 +147,7 @@ func (s *sample) findHeader(known []string) int {
 			if s.isHeader(i) {
 				return i
 			}
-			if !(2*filled(record) <= s.width && i+1 < len(s.records)) {
+			if 2*filled(record) > s.width || i+1 == len(s.records) {
 				return -1
 			}
 		}

@@ -40,17 +40,17 @@ func parseNpyType(code string) (npyType, error) {
 	return t, nil
 }
 
-func (t npyType) cell(k *sink, row int, raw []byte) Cell {
+func (t npyType) cell(k *Sink, row int, raw []byte) Cell {
 	var word uint64
 	switch {
 	case t.kind == 'S':
-		return k.parse(row, View(bytes.TrimRight(raw[:t.size], "\x00")))
+		return k.Parse(row, View(bytes.TrimRight(raw[:t.size], "\x00")))
 	case t.kind == 'U':
 		runes := make([]rune, t.size/4)
 		for i := range runes {
 			runes[i] = rune(t.order.Uint32(raw[4*i:]))
 		}
-		return k.parse(row, strings.TrimRight(string(runes), "\x00"))
+		return k.Parse(row, strings.TrimRight(string(runes), "\x00"))
 	case t.size == 8:
 		word = t.order.Uint64(raw)
 	case t.size == 4:
@@ -62,19 +62,19 @@ func (t npyType) cell(k *sink, row int, raw []byte) Cell {
 	}
 	switch unused := 64 - 8*t.size; {
 	case t.kind == 'i':
-		return k.integer(row, int64(word<<unused)>>unused)
+		return k.Integer(row, int64(word<<unused)>>unused)
 	case t.kind != 'f':
-		return k.number(row, float64(word), 64)
+		return k.Number(row, float64(word), 64)
 	case t.size == 8:
-		return k.number(row, math.Float64frombits(word), 64)
+		return k.Number(row, math.Float64frombits(word), 64)
 	case t.size == 4:
-		return k.number(row, float64(math.Float32frombits(uint32(word))), 32)
+		return k.Number(row, float64(math.Float32frombits(uint32(word))), 32)
 	}
-	return k.number(row, halfFloat(uint16(word)), 32)
+	return k.Number(row, HalfFloat(uint16(word)), 32)
 }
 
-// halfFloat decodes IEEE 754 binary16.
-func halfFloat(bits uint16) float64 {
+// HalfFloat decodes IEEE 754 binary16.
+func HalfFloat(bits uint16) float64 {
 	sign, exponent, fraction := float64(1-2*int(bits>>15)), int(bits>>10&31), float64(bits&1023)
 	switch {
 	case exponent == 0:

@@ -11,8 +11,8 @@ import (
 	"github.com/itchyny/timefmt-go"
 )
 
-// sink turns the values of one column into cells.
-type sink struct {
+// Sink turns the values of one column into cells.
+type Sink struct {
 	spelling
 	plan
 	seen    dictionary
@@ -45,33 +45,33 @@ func setAt[T any](list []T, i int, value, filler T) []T {
 	return list
 }
 
-func (k *sink) stamp(row int, s stamp) {
+func (k *Sink) stamp(row int, s stamp) {
 	if k.stamps == nil {
 		k.stamps = new(stamps)
 	}
 	k.stamps.set(row, s)
 }
 
-// instant takes a value that its format declares to be a time.
-func (k *sink) instant(row int, at int64) Cell {
+// Instant takes a value that its format declares to be a time.
+func (k *Sink) Instant(row int, at int64) Cell {
 	if k.stamp(row, stamp{at, at, sureHour}); k.verbatim {
 		k.kept = setAt(k.kept, row, FormatTime(at), "")
 	}
 	return Instant
 }
 
-// integer is number for a value that float64 may not hold exactly.
-func (k *sink) integer(row int, n int64) Cell {
+// Integer is number for a value that float64 may not hold exactly.
+func (k *Sink) Integer(row int, n int64) Cell {
 	if k.verbatim || k.epoch && n >= 1e8 {
-		return k.parse(row, strconv.FormatInt(n, 10))
+		return k.Parse(row, strconv.FormatInt(n, 10))
 	}
-	return k.number(row, float64(n), 64)
+	return k.Number(row, float64(n), 64)
 }
 
-// number takes a value that its format declares to be a number.
-func (k *sink) number(row int, x float64, bitSize int) Cell {
+// Number takes a value that its format declares to be a number.
+func (k *Sink) Number(row int, x float64, bitSize int) Cell {
 	if k.verbatim || k.forced || k.epoch && x >= 1e8 {
-		return k.parse(row, strconv.FormatFloat(x, 'f', -1, bitSize))
+		return k.Parse(row, strconv.FormatFloat(x, 'f', -1, bitSize))
 	}
 	if k.isWide {
 		k.wide = setAt(k.wide, row, x, math.NaN())
@@ -82,8 +82,8 @@ func (k *sink) number(row int, x float64, bitSize int) Cell {
 	return Number(x)
 }
 
-// parse takes a value as its file spells it, and keeps no reference to it.
-func (k *sink) parse(row int, text string) Cell {
+// Parse takes a value as its file spells it, and keeps no reference to it.
+func (k *Sink) Parse(row int, text string) Cell {
 	if !k.plain || k.wasTime || k.epoch {
 		m, _ := k.interpret(row, text, true)
 		k.repairs[m.repair]++
@@ -93,7 +93,7 @@ func (k *sink) parse(row int, text string) Cell {
 }
 
 // lookUp is parse for a plain column, with the text's key at hand.
-func (k *sink) lookUp(row int, key uint64, text string) Cell {
+func (k *Sink) lookUp(row int, key uint64, text string) Cell {
 	if k.seen.slots == nil {
 		k.seen.reserve()
 	}
@@ -111,7 +111,7 @@ func (k *sink) lookUp(row int, key uint64, text string) Cell {
 
 // interpret finds what a text means, and whether it would mean the same in any row.
 // If unsought is set, the caller has not looked in the dictionary.
-func (k *sink) interpret(row int, raw string, unsought bool) (m meaning, anyRow bool) {
+func (k *Sink) interpret(row int, raw string, unsought bool) (m meaning, anyRow bool) {
 	text, repair := strings.TrimSpace(raw), intact
 	if k.unwrap != nil {
 		text, repair = k.unwrap(text)
@@ -155,7 +155,7 @@ func (k *sink) interpret(row int, raw string, unsought bool) (m meaning, anyRow 
 	return meaning{TextCell(len(k.texts) - 1), uint8(repair)}, true
 }
 
-func (k *sink) value(row int, text string, r reading) Cell {
+func (k *Sink) value(row int, text string, r reading) Cell {
 	if r.ambiguous && k.fault == nil {
 		k.fault = &cellFault{row, fmt.Errorf("%q may have a decimal comma or a thousands separator; say which mark is decimal with --decimal", text)}
 	}
@@ -170,13 +170,18 @@ func (k *sink) value(row int, text string, r reading) Cell {
 	return Number(r.value)
 }
 
+// Repeatable reports whether the values so far would give the same cells, and count for nothing more, in any row.
+func (k *Sink) Repeatable() bool {
+	return k.plain && k.stamps == nil && k.repairs[Infinite]+k.repairs[NotUTF8] == 0
+}
+
 // needsText reports whether a plain decimal of this length must go through parse all the same.
-func (k *sink) needsText(length int) bool { return !k.plain || k.epoch && length > longText }
+func (k *Sink) needsText(length int) bool { return !k.plain || k.epoch && length > longText }
 
 // parseAt is parse for text[start:end], where slack bytes follow.
-func (k *sink) parseAt(row int, text []byte, start, end int) Cell {
+func (k *Sink) parseAt(row int, text []byte, start, end int) Cell {
 	if n := end - start; n < longText && k.plain {
 		return k.lookUp(row, shortKey(binary.LittleEndian.Uint64(text[start:start+8]), n), View(text[start:end]))
 	}
-	return k.parse(row, View(text[start:end]))
+	return k.Parse(row, View(text[start:end]))
 }

@@ -122,7 +122,7 @@ func (c *cursor) date() (s stamp, ok bool) {
 	separator := byte(0)
 	for i := range value {
 		if i > 0 {
-			if next := c.peek(); !(next >= ',' && next <= '/' || next == ' ') || i == 2 && next != separator && digits[0] > 0 {
+			if next := c.peek(); (next < ',' || next > '/') && next != ' ' || i == 2 && next != separator && digits[0] > 0 {
 				return s, false
 			}
 			separator = c.peek()

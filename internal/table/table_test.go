@@ -272,7 +272,7 @@ func TestClocksLieOnOneLine(t *testing.T) {
 
 func TestCSVSpectrum(t *testing.T) {
 	for _, path := range Must(filepath.Glob(Shared(t, "data/csv-spectrum/csvs") + "/*.csv"))(t) {
-		want := JSON[[]map[string]string](t, strings.NewReplacer("csvs", "json", ".csv", ".json").Replace(path))
+		want := Decoded[[]map[string]string](t, strings.NewReplacer("csvs", "json", ".csv", ".json").Replace(path))
 		names := Must(Load(t.Context(), []string{path}, new(Options)))(t).Names()
 		table := Must(Load(t.Context(), []string{path}, &Options{Verbatim: names}))(t)
 		Equal(t, path+": records", table.Rows, len(want))

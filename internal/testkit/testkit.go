@@ -24,8 +24,8 @@ func Shared(t testing.TB, name string) string {
 	return path
 }
 
-// JSON decodes a file.
-func JSON[T any](t testing.TB, path string) (value T) {
+// Decoded reads a JSON file.
+func Decoded[T any](t testing.TB, path string) (value T) {
 	t.Helper()
 	Check(t, json.Unmarshal(Must(os.ReadFile(path))(t), &value))
 	return value

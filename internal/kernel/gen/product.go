@@ -30,14 +30,14 @@ func (t tile) row(i int) []vec {
 	return t.sums[i*n : (i+1)*n]
 }
 
-// walk visits each sum with its place in the matrix at base, whose stride is the named parameter.
-func (t tile) walk(base reg, stride string, visit func(sum vec, panel reg, offset int)) {
+// walk visits each sum with its place in the matrix at base, which is laid out like c.
+func (t tile) walk(base reg, visit func(sum vec, panel reg, offset int)) {
 	defer t.scope()()
 	panel := t.reg()
 	t.move(panel, base)
 	for p := range t.panels {
 		if p > 0 {
-			t.advance(panel, stride)
+			t.advance(panel, "cStride")
 		}
 		for i := range t.rows {
 			for j := range t.perLine() {
@@ -59,7 +59,7 @@ func (t tile) start(c reg) {
 			t.load(sum, bias, i%len(t.row(0))*t.vectorBytes())
 		}
 	})
-	t.when("start", fromResult, func() { t.walk(c, "cStride", t.load) })
+	t.when("start", fromResult, func() { t.walk(c, t.load) })
 }
 
 func (t tile) finish(c reg) {
@@ -75,14 +75,14 @@ func (t tile) finish(c reg) {
 		t.addScaled(gate, c, 0)
 		t.subtract(gate, t.arg("c"))
 		t.zero(zero)
-		t.walk(gate, "cStride", func(sum vec, panel reg, offset int) {
+		t.walk(gate, func(sum vec, panel reg, offset int) {
 			t.load(open, panel, offset)
 			t.apply(greater, open, open, zero)
 			t.apply(mul, sum, sum, scale)
 			t.apply(and, sum, sum, open)
 		})
 	})
-	t.walk(c, "cStride", t.store)
+	t.walk(c, t.store)
 }
 
 // rightPanels returns the address of each panel of the right factor.
@@ -160,11 +160,11 @@ func addTransposed(w *writer, panels int) {
 	for _, height := range []int{6, 5, 5} {
 		release := w.scope()
 		t := w.tile(height, panels)
-		t.walk(c, "cStride", w.load)
+		t.walk(c, w.load)
 		left, b := w.reg(), t.rightPanels()
 		w.move(left, a)
 		w.repeat(w.arg("depth"), 1, func() { t.addOuterProducts(1, left, 4, line, b) })
-		t.walk(c, "cStride", w.store)
+		t.walk(c, w.store)
 		w.addConst(c, height*line)
 		w.addConst(a, height*4)
 		w.addConst(rows, -height)
@@ -224,7 +224,7 @@ func gather(w *writer, panels int) {
 func scatter(w *writer, panels int) {
 	c, offsets, t := w.arg("c"), w.arg("offsets"), w.tile(1, panels)
 	w.repeat(w.arg("rows"), 1, func() {
-		t.walk(c, "cStride", w.load)
+		t.walk(c, w.load)
 		t.eachEntry(offsets, func(part, scalar, scratch vec, b reg, offset int) {
 			w.load(scratch, b, offset)
 			w.mulAddScalar(scratch, part, scalar)

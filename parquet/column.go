@@ -1,29 +1,32 @@
-package table
+package parquet
 
 import (
 	"errors"
 	"slices"
 
+	"example.com/rarebit/internal/table"
 	"github.com/parquet-go/parquet-go"
 )
 
-// parquetColumn reads one column of a row group. Batches take turns at it, so while one batch is at
-// the next column, the following batch can begin.
-type parquetColumn struct {
+// column reads one column of a row group.
+type column struct {
+	chunk  parquet.ColumnChunk
 	pages  parquet.Pages
-	decode parquetDecoder
+	decode decoder
 
 	page    parquet.Page
 	left    int // the page's values that are still unread
 	values  parquet.ValueReader
 	buffer  []parquet.Value
-	indexes []int32 // of the rest of a dictionary page, with −1 for null
-	known   []Cell  // the cell of each dictionary entry, or Instant if it has to be decoded
-	texts   []int32 // the entries of known that hold a code of the current block
+	indexes []int32      // of the rest of a dictionary page, with −1 for null
+	known   []table.Cell // the cell of each dictionary entry, or table.Instant if it has to be decoded
+	texts   []int32      // the entries of known that hold a code of the current block
 }
 
-func (c *parquetColumn) nextPage() (err error) {
-	parquet.Release(c.page)
+func (c *column) nextPage() (err error) {
+	if parquet.Release(c.page); c.pages == nil {
+		c.pages = c.chunk.Pages()
+	}
 	if c.page, err = c.pages.ReadPage(); err != nil {
 		return err
 	}
@@ -32,7 +35,7 @@ func (c *parquetColumn) nextPage() (err error) {
 		return nil
 	}
 	if c.known == nil {
-		c.known = slices.Repeat([]Cell{Instant}, c.page.Dictionary().Len())
+		c.known = slices.Repeat([]table.Cell{table.Instant}, c.page.Dictionary().Len())
 	}
 	data := c.page.Data()
 	if c.indexes = data.Int32(); c.page.NumNulls() > 0 {
@@ -47,44 +50,39 @@ func (c *parquetColumn) nextPage() (err error) {
 	return nil
 }
 
-// read fills one field of the builder's block.
-func (c *parquetColumn) read(b *builder, field int) (err error) {
+// Read implements table.ColumnReader.
+func (c *column) Read(k *table.Sink, cells []table.Cell, stride, rows int) (err error) {
 	defer guard(&err)
 	for _, entry := range c.texts {
-		c.known[entry] = Instant
+		c.known[entry] = table.Instant
 	}
 	c.texts = c.texts[:0]
-	k, width := b.sinks[field], len(b.block.Fields)
-	for row := 0; row < b.block.Rows && err == nil; {
-		n, out := min(c.left, b.block.Rows-row), b.block.Cells[row*width+field:]
+	for row := 0; row < rows && err == nil; {
+		n, out := min(c.left, rows-row), cells[row*stride:]
 		switch {
 		case n == 0:
 			err = c.nextPage()
 			continue
 		case c.values == nil:
-			c.readIndexes(k, out, width, row, n)
+			c.readIndexes(k, out, stride, row, n)
 		default:
-			n, err = c.readValues(k, out, width, row, n)
+			n, err = c.readValues(k, out, stride, row, n)
 		}
 		row, c.left = row+n, c.left-n
 	}
-	if err != nil {
-		return damaged(err)
-	}
-	return nil
+	return err
 }
 
-func (c *parquetColumn) readIndexes(k *sink, out []Cell, stride, row, n int) {
+func (c *column) readIndexes(k *table.Sink, out []table.Cell, stride, row, n int) {
 	known := c.known
 	for i, entry := range c.indexes[:n] {
-		cell := Missing
+		cell := table.Missing
 		if entry >= 0 {
 			cell = known[entry]
 		}
-		if cell == Instant {
-			mended := k.repairs[Infinite] + k.repairs[NotUTF8]
+		if cell == table.Instant {
 			cell = c.decode(k, row+i, c.page.Dictionary().Index(entry))
-			if k.plain && k.stamps == nil && mended == k.repairs[Infinite]+k.repairs[NotUTF8] {
+			if k.Repeatable() {
 				if known[entry] = cell; cell.Code() >= 0 {
 					c.texts = append(c.texts, entry)
 				}
@@ -95,21 +93,24 @@ func (c *parquetColumn) readIndexes(k *sink, out []Cell, stride, row, n int) {
 	c.indexes = c.indexes[n:]
 }
 
-func (c *parquetColumn) readValues(k *sink, out []Cell, stride, row, n int) (int, error) {
+func (c *column) readValues(k *table.Sink, out []table.Cell, stride, row, n int) (int, error) {
 	const batch = 256
 	c.buffer = slices.Grow(c.buffer[:0], batch)
 	if n, _ = c.values.ReadValues(c.buffer[:min(n, batch)]); n == 0 {
 		return 0, errors.New("a page holds fewer values than it claims")
 	}
 	for i, v := range c.buffer[:n] {
-		if out[i*stride] = Missing; !v.IsNull() {
+		if out[i*stride] = table.Missing; !v.IsNull() {
 			out[i*stride] = c.decode(k, row+i, v)
 		}
 	}
 	return n, nil
 }
 
-func (c *parquetColumn) close() error {
-	parquet.Release(c.page)
+// Close implements table.ColumnReader.
+func (c *column) Close() error {
+	if parquet.Release(c.page); c.pages == nil {
+		return nil
+	}
 	return c.pages.Close()
 }
