@@ -42,10 +42,11 @@ func detect(args []string) func() result {
 
 // evaluate takes PREFIX. Its records are a second apart.
 func evaluate(args []string) func() result {
-	s := &metric.Scored{Scores: array[float32](args[0] + ".scores"), Threshold: new(float32(2)), Calibration: &metric.Calibration{Slope: 1}, Dated: true}
+	s := &metric.Scored{Scores: array[float32](args[0] + ".scores"), Threshold: new(float32(2)), Calibration: &metric.Calibration{Slope: 1}}
 	for i, y := range array[float32](args[0] + ".labels") {
 		s.Attack, s.Times = append(s.Attack, y > 0), append(s.Times, int64(i)*int64(time.Second))
 	}
+	s.Days = metric.Days(s.Times)
 	return func() result { return result{"ap": metric.Evaluate(s).AP} }
 }
 

@@ -28,15 +28,25 @@ func (a *app) eval() *cobra.Command {
 		Example: `  rarebit eval flows.rarebit april.csv
   rarebit eval new.rarebit april.csv --against old.rarebit --require 'ap>=0.6'
   rarebit eval --score-column risk alerts.csv`,
-		RunE: a.run(func(ctx context.Context, args []string) error { return a.runEvaluation(ctx, args, &e) }),
 	}
-	flags := c.Flags()
+	flags, ownFiles := c.Flags(), many // the files after --trained-on belong to it
+	c.RunE = a.run(func(ctx context.Context, args []string) error {
+		if ownFiles < len(args) {
+			args, e.TrainedOn = args[:ownFiles], append(e.TrainedOn, args[ownFiles:]...)
+		}
+		return a.runEvaluation(ctx, args, &e)
+	})
 	flags.StringVar(&e.page, "report", "", "also write a report as one HTML `file`")
 	flags.StringVar(&e.AgainstName, "against", "", "compare with another `model` on the same records")
 	flags.StringVar(&e.AgainstColumn, "against-column", "", "compare with another tool's scores in this `column`")
 	flags.StringVar(&e.ScoreColumn, "score-column", "", "judge the scores in this `column`, without a model")
 	flags.Var(optionalNumber(&e.MinScore), "min-score", "alert from this `score` on, in place of the model's threshold")
-	flags.StringArrayVar(&e.TrainedOn, "trained-on", nil, "a `file` or folder that the model was trained on, to find records in both; may be repeated")
+	flags.Var(parsed(func(path string) error {
+		if e.TrainedOn = append(e.TrainedOn, path); flags.NArg() >= 2 {
+			ownFiles = min(ownFiles, flags.NArg())
+		}
+		return nil
+	}), "trained-on", "the `files` that the model was trained on, to find records in both; give them last")
 	flags.Var(parsed(func(text string) error {
 		for part := range strings.SplitSeq(text, ",") {
 			requirement, err := metric.ParseRequirement(part)
@@ -54,11 +64,10 @@ func (a *app) eval() *cobra.Command {
 }
 
 func (a *app) runEvaluation(ctx context.Context, args []string, e *evaluating) (err error) {
-	if e.page != "" {
-		if err := safefile.Check(e.page, slices.Concat(args, e.TrainedOn, []string{e.AgainstName})...); err != nil {
-			return err
-		}
+	if err := safefile.Check([]string{e.page}, slices.Concat(args, e.TrainedOn, []string{e.AgainstName, e.Labels})...); err != nil {
+		return err
 	}
+	frugalCollector()
 	if e.Seed = a.seed; e.ScoreColumn == "" {
 		if len(args) < 2 {
 			return pipeline.Usagef("eval takes a model and one or more labelled files; with --score-column, files alone")

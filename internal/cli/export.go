@@ -22,7 +22,7 @@ value, or string. Its outputs are score, probability and alert.`,
 			if output == "" {
 				return pipeline.Usagef("name the file to write with -o")
 			}
-			if err := safefile.Check(output, args[0]); err != nil {
+			if err := safefile.Check([]string{output}, args[0]); err != nil {
 				return err
 			}
 			m, err := model.Load(args[0])

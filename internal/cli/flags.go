@@ -97,7 +97,12 @@ func (a *app) inputFlags(c *cobra.Command, in *pipeline.Input) {
 	flags.Var(list(&in.Ignore), "ignore", "the label's `values` whose records are left out")
 	flags.StringVar(&in.Family, "family", "", "the `column` that names the kind of attack, or none (default: found)")
 	flags.StringVar(&in.Time, "time", "", "the `column` of the clock, or none (default: found)")
-	flags.StringVar(&in.TimeFormat, "time-format", "", "the clock's `spelling`, as for strptime: '%d/%m/%Y %H:%M'")
+	flags.Var(parsed(func(text string) error {
+		if in.TimeFormat = text; strings.Contains(text, "%Z") {
+			return errors.New("a zone's name (%Z) does not fix its offset; write the times with an offset, for %z")
+		}
+		return nil
+	}), "time-format", "the clock's `spelling`, as for strptime: '%d/%m/%Y %H:%M'")
 	flags.BoolVar(&in.SkipBad, "skip-bad-lines", false, "leave out lines that cannot be read, and count them")
 	a.readFlags(c, &in.Options)
 }

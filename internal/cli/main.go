@@ -97,6 +97,17 @@ func (a *app) run(action func(ctx context.Context, args []string) error) func(*c
 	}
 }
 
+var ballast []byte
+
+// frugalCollector keeps garbage to a small share of a large table, where Go would let it double. Cells hold no
+// pointers, so a collection is cheap. The ballast is never touched; it spaces collections out while the heap is small.
+func frugalCollector() {
+	if os.Getenv("GOGC") == "" && ballast == nil {
+		ballast = make([]byte, 256<<20)
+		debug.SetGCPercent(6)
+	}
+}
+
 // print writes value as JSON if that was asked for, and otherwise calls text.
 func (a *app) print(value any, text func(*printer)) error {
 	if !a.json {

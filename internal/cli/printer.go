@@ -100,6 +100,6 @@ func brief(items []string, most int) string {
 func (a *app) warnOfInput(repairs, surprises map[string]int) {
 	a.warn(listCounts(repairs, "%s %s.")...)
 	if len(surprises) > 0 {
-		a.warn("Values that training did not see (new or rare categories, or text among numbers): " + brief(listCounts(surprises, "%s in %s"), 8) + ".")
+		a.warn("Values that training did not see (a new or rare category, text among numbers, or none where there always was one): " + brief(listCounts(surprises, "%s in %s"), 8) + ".")
 	}
 }

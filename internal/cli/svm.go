@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
+	"sync"
 
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/pipeline"
@@ -100,22 +100,26 @@ func (a *app) runSVM(ctx context.Context, path string, s *svmCall, flags *pflag.
 	if err := s.check(flags); err != nil {
 		return err
 	}
-	for _, output := range []string{s.trace, s.scores} {
-		if output != "" {
-			err = cmp.Or(err, safefile.Check(output, path, s.ModelPath, s.LabelsPath, s.WeightsPath))
-		}
-	}
-	if err != nil {
+	if err := safefile.Check([]string{s.trace, s.scores}, path, s.ModelPath, s.LabelsPath, s.WeightsPath); err != nil {
 		return err
 	}
-	var traceErr error
 	if s.Training.Seed, s.Training.Threads, s.Training.Log = a.seed, a.threads, a.log.w; s.trace != "" {
-		file, createErr := os.Create(s.trace)
-		if createErr != nil {
-			return createErr
+		create := sync.OnceValues(func() (*os.File, error) { return os.Create(s.trace) }) // not before there is a line for it
+		var file *os.File
+		var traceErr error
+		s.Training.DiagnosticFunction = func(info svm.Info) {
+			if traceErr != nil {
+				return
+			}
+			if file, traceErr = create(); traceErr == nil {
+				traceErr = json.NewEncoder(file).Encode(info)
+			}
 		}
-		defer func() { err = errors.Join(err, traceErr, file.Close()) }()
-		s.Training.DiagnosticFunction = func(info svm.Info) { traceErr = cmp.Or(traceErr, json.NewEncoder(file).Encode(info)) }
+		defer func() {
+			if err = cmp.Or(err, traceErr); file != nil {
+				err = cmp.Or(err, file.Close())
+			}
+		}()
 	}
 	r, stopped := rawsvm.Train(ctx, path, &s.Options)
 	if r == nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,12 @@ func (a *app) trainingFlags(c *cobra.Command, t *training) {
 	flags.Var(optionalNumber(&t.Operating.MinScore), "min-score", "alert from this raw `score` on")
 	baseRateFlag(flags, &t.BaseRate)
 	flags.Var(lowered(&t.Baseline), "baseline", "the `model` to report beside a network: logistic or none (default logistic)")
+	flags.Var(parsed(func(text string) error {
+		if text != "auto" && text != "f32" {
+			return errors.New("use auto or f32; all arithmetic is float32")
+		}
+		return nil
+	}), "dtype", "the arithmetic's `type`: auto or f32, which are the same")
 	flags.StringVar(&t.from, "from", "", "continue from an earlier `model`, keeping its features")
 	a.inputFlags(c, &t.Input)
 	featureFlags(flags, &t.Input)
@@ -60,13 +67,8 @@ func (t *training) begin(a *app, paths []string) (err error) {
 	if err := t.Check(); err != nil {
 		return err
 	}
-	inputs := slices.Concat(paths, []string{t.Valid, t.Test, t.Labels})
-	if t.page == t.output {
-		return pipeline.Usagef("--report and -o name the same file")
-	} else if t.page != "" {
-		err = safefile.Check(t.page, append(inputs, t.from, t.output)...)
-	}
-	return errors.Join(err, safefile.Check(t.output, inputs...))
+	frugalCollector()
+	return cmp.Or(safefile.Check([]string{t.output, t.page}, slices.Concat(paths, []string{t.Valid, t.Test, t.Labels})...), safefile.Check([]string{t.page}, t.from))
 }
 
 // rescue saves the best weights of an interrupted run, under a name that is not in use.

@@ -82,7 +82,7 @@ func (b *Binding) Adopt(own, cells []table.Cell) []table.Cell {
 }
 
 // Surprises counts, for each feature, the values that training did not prepare it for:
-// categories without an input of their own, and text in a number column.
+// categories without an input of their own, text in a number column, and a gap where it had none.
 type Surprises []int
 
 // AddTo adds the counts that are not zero to a map by column.
@@ -148,7 +148,7 @@ func (b *Binding) encodeNumbers(cells []table.Cell, x []float32, index []int32, 
 				index[n], value[n] = f.first+int32(len(f.Knots)), 1
 				n++
 			}
-			if surprises != nil && b.Cell(cells, k) != table.Missing {
+			if surprises != nil && (f.Missing == 0 || b.Cell(cells, k) != table.Missing) {
 				surprises[k]++
 			}
 			continue

@@ -15,7 +15,7 @@ type Scored struct {
 	Threshold   *float32     // a record alerts if its score is at least this
 	Calibration *Calibration // turns scores into probabilities
 	Times       []int64      // in nanoseconds
-	Dated       bool         // Times are dates, and not just an order
+	Days        float64      // of traffic that the records amount to; 0 if Times are not dates
 	Families    []int32      // for each record a position in FamilyNames, or −1
 	FamilyNames []string
 	Seen        func(family string) bool // whether training saw it
@@ -139,8 +139,8 @@ func Evaluate(s *Scored) *Evaluation {
 	if b := Figure(s.BaseRate); b > 0 {
 		e.AtBaseRate = &Restated{s.BaseRate, b * e.Recall / (b*e.Recall + (1-b)*e.FalsePositiveRate)}
 	}
-	if s.Dated && r.Records > 0 {
-		e.Days = Figure(Days(s.Times))
+	if s.Days != 0 && r.Records > 0 {
+		e.Days = Figure(s.Days)
 		e.AlertsPerDay, e.Periods = e.Alerts/e.Days, s.periods(r)
 	}
 	return e

@@ -40,7 +40,7 @@ func TestEvaluationByHand(t *testing.T) {
 	const hour = int64(time.Hour)
 	e := Evaluate(&Scored{
 		Scores: []float32{3, 2, 1, 0}, Attack: []bool{true, false, true, false}, Threshold: new(float32(2)), BaseRate: 0.01,
-		Times: []int64{0, 12 * hour, 24 * hour, 36 * hour}, Dated: true, Calibration: &Calibration{1e-9, 0},
+		Times: []int64{0, 12 * hour, 24 * hour, 36 * hour}, Days: Days([]int64{0, 12 * hour, 24 * hour, 36 * hour}), Calibration: &Calibration{1e-9, 0},
 		Families: []int32{0, -1, 1, -1}, FamilyNames: []string{"old", "new"}, Seen: func(name string) bool { return name == "old" },
 	})
 	Equal(t, "the figures", fmt.Sprint(e.AP, e.Precision, e.Recall, e.AlertsPerDay, e.AtBaseRate.Precision, e.Calibration.Brier), "0.833 0.500 0.500 1.000 0.010 0.250")

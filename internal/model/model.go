@@ -38,6 +38,7 @@ type Schema struct {
 	Header     []string          `json:"header"` // of the first file, in order
 	Label      string            `json:"label"`
 	Rule       role.Rule         `json:"rule"`
+	Values     []string          `json:"values,omitempty"` // of the label, in training
 	Family     string            `json:"family,omitempty"`
 	Time       string            `json:"time,omitempty"`
 	TimeFormat string            `json:"time_format,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"example.com/rarebit/internal/audit"
 	"example.com/rarebit/internal/metric"
@@ -75,13 +76,16 @@ func (l *Log) preferTraining(m *model.Model) func() error {
 
 // Evaluate judges scores on labelled logs.
 func Evaluate(ctx context.Context, paths []string, o *EvalOptions) (*Verdict, error) {
+	if err := (OperatingPoint{MinScore: o.MinScore}).check(); err != nil {
+		return nil, err
+	}
 	input, m := o.Input, o.Model
 	if m != nil {
 		input = input.likeTraining(m)
 	}
 	// Another tool's scores may need more digits than a cell has.
 	input.Only, input.Wide = nil, o.ScoreColumn != "" || o.AgainstColumn != ""
-	l, err := load(ctx, slices.Concat(paths, o.TrainedOn), &input)
+	l, err := load(ctx, paths, o.TrainedOn, &input)
 	if err != nil {
 		return nil, err
 	}
@@ -103,12 +107,8 @@ func (l *Log) evaluate(paths int, o *EvalOptions) (*Verdict, error) {
 	if guessed := l.input.Normal == nil && l.input.Attack == nil; len(rows) == 0 || guessed && m == nil && l.Labels.Count(role.Normal) == 0 && len(l.Labels.Values) > 1 {
 		return nil, fmt.Errorf("column %q: none of %s is known to mean normal traffic; name it with --normal", l.nameOf(role.Label), l.Labels.List())
 	}
-	v := &Verdict{Ignored: -len(rows), Surprises: map[string]int{}, Audit: &Audit{Giveaways: []audit.Giveaway{}}}
-	for _, file := range l.Files {
-		if file.Path < paths {
-			v.Ignored += file.Rows
-		}
-	}
+	v := &Verdict{Ignored: l.leadingRows - len(rows), Surprises: map[string]int{}, Audit: &Audit{Giveaways: []audit.Giveaway{}}}
+	l.noteNewLabels(m)
 	rows, err := l.withKeys(m, rows)
 	if err != nil {
 		return nil, err
@@ -137,11 +137,35 @@ func (l *Log) evaluate(paths int, o *EvalOptions) (*Verdict, error) {
 	}
 	if m != nil {
 		v.Note, v.Budget = m.Note, budgetOf(m, v.Evaluation)
-		l.audit(v, m, rows, l.labelled(paths, math.MaxInt))
+		if l.audit(v, m, rows, l.labelled(paths, math.MaxInt)); threshold != nil {
+			v.Budget.Rule, v.Budget.PromisedRate, v.Budget.PromisedPerDay = "the score given", metric.Undefined, metric.Undefined
+		}
 	}
-	v.Audit.explain(v.Evaluation)
+	if v.Audit.explain(v.Evaluation); o.Against != nil {
+		var rival Audit
+		if rival.checkOrder(s.Times, o.Against.Training.Until); rival.NotAfter != nil && *rival.NotAfter {
+			v.Audit.Warnings = append(v.Audit.Warnings, fmt.Sprintf("The judged records are not all later than the training of %s, so the comparison may flatter it.", o.AgainstName))
+		}
+	}
 	v.Repairs, v.Notes = l.Repairs.Describe(), append([]string{}, l.Notes...)
 	return v, nil
+}
+
+// noteNewLabels says how a value is read that training did not have, if the user's own rule decides it.
+func (l *Log) noteNewLabels(m *model.Model) {
+	rule := l.input.Rule
+	if m == nil || rule.Normal == nil && rule.Attack == nil {
+		return
+	}
+	var surprising []string
+	for _, v := range l.Labels.Values {
+		if usual := (role.Rule{}).Meaning(v.Value).String(); usual != v.Meaning && !rule.Names(v.Value) && !slices.Contains(m.Schema.Values, v.Value) {
+			surprising = append(surprising, fmt.Sprintf("%.40q as %s", v.Value, v.Meaning))
+		}
+	}
+	if surprising != nil {
+		l.notef("By --normal and --attack, labels that training did not have are read so: %s. Give those flags again if that is wrong.", strings.Join(surprising[:min(len(surprising), 10)], ", "))
+	}
 }
 
 // withKeys refuses JSON records of another kind than the model knows, or leaves them out as bad lines.

@@ -59,7 +59,7 @@ type PeriodTally struct {
 // Inspect reads logs as training would. Faults in the label or clock are reported, not returned, unless
 // a flag names a column that does not exist. Its decisions rest on all records, and training's on its own period.
 func Inspect(ctx context.Context, paths []string, in *Input) (*Inspection, error) {
-	l, err := load(ctx, paths, in)
+	l, err := load(ctx, paths, nil, in)
 	if err != nil {
 		return nil, err
 	}

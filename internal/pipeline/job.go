@@ -21,9 +21,8 @@ type Job struct {
 	Splits    Splits
 	Decisions []role.Column
 
-	trainPaths, pooled int // the paths that were split, and their labelled records
-	training           feature.Training
-	encodings          sync.Map // from feature.Recipe to a function that encodes once
+	training  feature.Training
+	encodings sync.Map // from feature.Recipe to a function that encodes once
 }
 
 // Splits describes the three periods.
@@ -40,10 +39,10 @@ func Prepare(ctx context.Context, paths []string, o *Options) (*Job, error) {
 		return nil, err
 	}
 	valid, test, _ := o.periods()
-	all := slices.Clone(paths)
+	var further []string
 	for _, p := range []period{valid, test} {
 		if p.path != "" {
-			all = append(all, p.path)
+			further = append(further, p.path)
 		}
 	}
 	input := o.Input
@@ -51,7 +50,7 @@ func Prepare(ctx context.Context, paths []string, o *Options) (*Job, error) {
 		input = input.likeTraining(o.From)
 		input.Only = nil
 	}
-	l, err := load(ctx, all, &input)
+	l, err := load(ctx, paths, further, &input)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +68,7 @@ func Prepare(ctx context.Context, paths []string, o *Options) (*Job, error) {
 
 func (j *Job) split(trainPaths int, valid, test period) error {
 	rows := j.labelled(0, trainPaths)
-	j.trainPaths, j.pooled = trainPaths, len(rows)
+	pooled := len(rows)
 	byTime := j.Clock != nil && j.Options.Split != "random"
 	switch {
 	case valid.Cut == split.Cut{} && test.Cut == split.Cut{}:
@@ -77,7 +76,7 @@ func (j *Job) split(trainPaths int, valid, test period) error {
 	case byTime:
 		if j.Options.SkipBad {
 			rows = slices.DeleteFunc(rows, func(i int32) bool { return j.Clock.Times[i] == table.NoTime })
-			j.Repairs[table.SkippedLine] += j.pooled - len(rows)
+			j.Repairs[table.SkippedLine] += pooled - len(rows)
 		} else if err := j.requireTimes(rows); err != nil {
 			return err
 		}
@@ -106,8 +105,7 @@ func (j *Job) split(trainPaths int, valid, test period) error {
 	j.Splits.Train, j.Splits.Valid, j.Splits.Test = j.tally(j.Train), j.tally(j.Valid), j.tally(j.Test)
 	for flag, empty := range map[string]bool{"--valid": valid.Start != nil && len(j.Valid) == 0, "--test": test.Start != nil && len(j.Test) == 0} {
 		if empty {
-			all := j.tally(rows)
-			return fmt.Errorf("no record falls in the period that %s starts; the log runs from %s to %s", flag, all.From, all.To)
+			return fmt.Errorf("no record falls in the period that %s starts; `rarebit inspect` shows the clock's span", flag)
 		}
 	}
 	return nil

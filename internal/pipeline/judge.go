@@ -126,7 +126,7 @@ func (a *Audit) explain(e *metric.Evaluation) {
 		warnf("So do %d more columns.", more)
 	}
 	if o := a.Overlap; o != nil && o.Records > 0 {
-		warnf("%d of the %d judged records also occur in training. Without them, AP is %v.", o.Records, e.Records, o.APWithout)
+		warnf("%d of the %d judged records also occur in training or validation. Without them, AP is %v.", o.Records, e.Records, o.APWithout)
 	}
 	if a.Conflicts > 0 {
 		warnf("%d records have a duplicate with the opposite label. No detector can get all of them right.", a.Conflicts)

@@ -22,7 +22,8 @@ type Log struct {
 	Roles    map[int]string
 	Notes    []string // what the user should know of how the data was taken
 
-	input *Input
+	input       *Input
+	leadingRows int // the records of the main paths, before those of --valid, --test or --trained-on
 }
 
 func (l *Log) notef(format string, args ...any) {
@@ -37,13 +38,13 @@ func (l *Log) fault(err error) error {
 	return &table.Error{File: l.Place(), Err: err}
 }
 
-func load(ctx context.Context, paths []string, in *Input) (*Log, error) {
+func load(ctx context.Context, paths, further []string, in *Input) (*Log, error) {
 	o := in.Options
 	if strings.EqualFold(o.Time, role.None) {
 		o.Time = ""
 	}
 	o.SkipNested = in.Drop
-	t, err := table.Load(ctx, paths, &o)
+	t, err := table.Load(ctx, slices.Concat(paths, further), &o)
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +59,9 @@ func load(ctx context.Context, paths []string, in *Input) (*Log, error) {
 	}
 	l := &Log{Table: t, Roles: map[int]string{}, input: in}
 	for _, file := range t.Files {
+		if file.Path < len(paths) {
+			l.leadingRows += file.Rows
+		}
 		if file.Borrowed {
 			l.notef("%s has no header, so its columns are read in the order of the training file.", file.Name)
 		}
@@ -130,12 +134,14 @@ func (l *Log) checkLabels() error {
 }
 
 func (l *Log) readClock() error {
-	c, err := l.column("--time", l.input.Time, func() int { return role.FindClock(l.Table) })
+	c, err := l.column("--time", l.input.Time, func() int { return role.FindClock(l.Table, l.leadingRows) })
 	if err != nil || c < 0 {
 		return err
 	}
 	l.Roles[c] = role.Clock
-	if l.Clock, err = l.Table.Clock(c); err == nil && l.Clock.Note != "" {
+	if l.Clock, err = l.Table.Clock(c); err == nil && l.Clock.Relative {
+		l.notef("Column %q holds plain numbers. They order the records, but give no dates.", l.Columns[c].Name)
+	} else if err == nil && l.Clock.Note != "" {
 		l.notef("Column %q: %s.", l.Columns[c].Name, l.Clock.Note)
 	}
 	return err
@@ -147,8 +153,8 @@ func (l *Log) readWeights() error {
 		return err
 	}
 	l.Roles[c], l.Weights = role.Weight, make([]float32, l.Rows)
-	for i, cell := range l.Cells(c) {
-		if l.Weights[i] = cell.Float(); !(l.Weights[i] >= 0 && l.Weights[i] < 1e30) && l.Labels.Classes[i] != role.Ignored && l.fileOf(i).Has[c] {
+	for i, cell := range l.Cells(c)[:l.leadingRows] {
+		if l.Weights[i] = cell.Float(); !(l.Weights[i] >= 0 && l.Weights[i] < 1e30) && l.Labels.Classes[i] != role.Ignored {
 			return l.ErrorAt(i, fmt.Errorf("column %q: %q is no weight; give a finite number of 0 or more", l.Columns[c].Name, cell.Spell(l.Columns[c].Texts)))
 		}
 	}
@@ -233,10 +239,32 @@ func (l *Log) attacks(rows []int32) []bool {
 	return attack
 }
 
+// coverage is the share that the rows hold of the records in their span of time. It is below 1 if they were
+// drawn at random, or if some records have no label. Alerts a day are scaled up by it, as a sensor sees them all.
+func (l *Log) coverage(rows []int32, times []int64) float64 {
+	from, to := 0, l.leadingRows
+	if int(rows[0]) >= to {
+		path := l.fileOf(int(rows[0])).Path
+		from = l.Files[slices.IndexFunc(l.Files, func(f *table.File) bool { return f.Path == path })].First
+		last := l.fileOf(int(slices.Max(rows)))
+		to = last.First + last.Rows
+	}
+	first, last, all := slices.Min(times), slices.Max(times), 0
+	for _, at := range l.Clock.Times[from:to] {
+		if at >= first && at <= last {
+			all++
+		}
+	}
+	return float64(len(rows)) / float64(all)
+}
+
 // scored joins scores with what the log knows of their rows.
 func (l *Log) scored(rows []int32, scores []float32) *metric.Scored {
 	s := &metric.Scored{Scores: scores, Attack: l.attacks(rows), Times: l.times(rows)}
-	if s.Dated = s.Times != nil && !l.Clock.Relative; l.Families != nil {
+	if s.Times != nil && !l.Clock.Relative {
+		s.Days = metric.Days(s.Times) * l.coverage(rows, s.Times)
+	}
+	if l.Families != nil {
 		s.Families, s.FamilyNames = pick(l.Families.Of, rows), l.Families.Names
 	}
 	return s

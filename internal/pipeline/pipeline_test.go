@@ -87,6 +87,17 @@ func TestLeaksAreDroppedOrReported(t *testing.T) {
 	Equal(t, "test records also in training", r.Audit.Overlap.Records > 100, true)
 }
 
+func TestABudgetCountsUnlabelledTraffic(t *testing.T) {
+	lines := flows(t, 6000, 1)
+	for i := 1; i < len(lines); i += 2 {
+		lines[i] = lines[i][:strings.LastIndexByte(lines[i], ',')] + ",Background\n"
+	}
+	o := &Options{Settings: Settings{"epochs": "1"}, Valid: "2026-03-09", Test: "2026-03-11", Operating: OperatingPoint{Budget: "20/day"}, Baseline: "none"}
+	_, r, err := Train(t.Context(), []string{Write(t, "a.csv", strings.Join(lines, ""))}, o)
+	Check(t, err)
+	Near(t, "alerts among the labelled half of two days", r.Valid.Alerts, 20, 1)
+}
+
 func TestAverageIsTheMeanOfItsMembers(t *testing.T) {
 	j := Must(Prepare(t.Context(), []string{Write(t, "a.csv", strings.Join(flows(t, 1000, 1), ""))}, new(Options)))(t)
 	fit := func(hidden string) *Fitted {

@@ -65,11 +65,11 @@ func (j *Job) budgetAlerts() (float64, error) {
 	if !perDay {
 		return amount * float64(len(j.Valid)), nil
 	}
-	days := metric.Days(j.times(j.Valid))
-	if math.IsNaN(days) || j.Clock.Relative {
+	days := j.scored(j.Valid, nil).Days
+	if !(days > 0) {
 		return 0, errors.New("a budget for a length of time needs dates in the validation period; name them with --time, or give a share such as --budget 0.5%")
 	}
-	return amount * days * j.trafficShare(j.Valid), nil
+	return amount * days, nil
 }
 
 // threshold returns the lowest score that alerts, and the rule that gave it.

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
 	"example.com/rarebit/internal/role"
+	"example.com/rarebit/internal/table"
 )
 
 // Report is all that a training run found.
@@ -91,11 +93,17 @@ func (j *Job) Model(f *Fitted) *model.Model {
 	if m.Schema.Header == nil {
 		m.Schema.Header = append(f.Encoder.Columns(), m.Schema.Label)
 	}
+	for _, count := range table.Tally(pick(j.Cells(j.Labels.Column), j.Train)) {
+		m.Schema.Values = append(m.Schema.Values, count.Cell.Spell(j.Columns[j.Labels.Column].Texts))
+	}
 	if j.Families != nil {
 		m.Schema.Family = j.Columns[j.Families.Column].Name
 	}
 	if times := j.times(slices.Concat(j.Train, j.Valid)); times != nil {
 		m.Training.Until = new(slices.Max(times))
+	}
+	if from := j.Options.From; from != nil && from.Training.Until != nil {
+		m.Training.Until = new(max(*from.Training.Until, *cmp.Or(m.Training.Until, from.Training.Until)))
 	}
 	if m.Threshold, m.Promise.Rule = j.threshold(f); len(j.Valid) > 0 {
 		m.Valid = j.evaluate(m, j.Valid, f.ValidScores)
@@ -126,18 +134,7 @@ func (j *Job) trainedFamilies() []string {
 }
 
 func (j *Job) evaluate(m *model.Model, rows []int32, scores []float32) *metric.Evaluation {
-	e := metric.Evaluate(j.judged(m, rows, scores, j.Options.BaseRate, j.Options.Seed))
-	e.Days *= metric.Figure(j.trafficShare(rows))
-	e.AlertsPerDay = e.Alerts / e.Days
-	return e
-}
-
-// trafficShare is the share of the traffic in their span of time that the rows hold: all, unless they were drawn at random.
-func (j *Job) trafficShare(rows []int32) float64 {
-	if len(rows) == 0 || j.fileOf(int(rows[0])).Path >= j.trainPaths || j.Splits.Method != "random" {
-		return 1
-	}
-	return float64(len(rows)) / float64(j.pooled)
+	return metric.Evaluate(j.judged(m, rows, scores, j.Options.BaseRate, j.Options.Seed))
 }
 
 // Finish sets the threshold, and only then looks at the test period.
@@ -176,9 +173,11 @@ func (j *Job) Finish(ctx context.Context, f *Fitted) (*model.Model, *Report, err
 		r.Audit.Leans = j.leans(m, j.Valid, m.Valid.Ranking)
 	}
 	if beside.Wait(); r.Test != nil {
-		r.Audit.Overlap = duplicates.Overlap(j.Train, j.Test, r.Test.Ranking)
+		r.Audit.Overlap = duplicates.Overlap(slices.Concat(j.Train, j.Valid), j.Test, r.Test.Ranking)
 	}
-	r.Audit.explain(r.Test)
+	if r.Audit.explain(r.Test); m.Valid != nil && j.Options.Valid != "" && duplicates.Overlap(j.Train, j.Valid, m.Valid.Ranking).Records == len(j.Valid) {
+		j.notef("Every validation record also occurs in training, so it cannot choose the epoch or the threshold well.")
+	}
 
 	var err error
 	if m.Learner == MLP && j.Options.Baseline != "none" && len(j.Valid)+len(j.Test) > 0 {

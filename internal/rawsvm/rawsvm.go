@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 
 	"example.com/rarebit/dataset"
@@ -113,6 +114,9 @@ func Train(ctx context.Context, path string, o *Options) (*Result, error) {
 			return nil, err
 		}
 		expansion = 2**r.KernelMap.Order + 1
+	}
+	if from.FirstIndex != nil && !reflect.DeepEqual(r.KernelMap, from.KernelMap) {
+		return nil, fmt.Errorf("%s was trained with another kernel map, or none; leave the map's flags out, as the model holds its own", o.ModelPath)
 	}
 	data, err := read(ctx, path, o, from.FirstIndex, len(from.W)/expansion, strings.EqualFold(string(training.Solver), string(svm.None)))
 	if err != nil {

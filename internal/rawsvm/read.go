@@ -59,17 +59,16 @@ func labelColumn(t *table.Table, o *Options) (int, error) {
 	if o.Label != "" {
 		return role.Named(t, "--label", o.Label)
 	}
+	areLabels := func(c int) bool { return !slices.ContainsFunc(t.Wide(c), func(y float64) bool { return y*y != 1 }) }
 	for _, name := range []string{"label", "labels", "class", "y", "target"} {
-		if c := t.Find(name); c >= 0 {
+		if c := t.Find(name); c >= 0 && (o.LabelsPath == "" || areLabels(c) || t.Files[0].Format == "LIBSVM") {
 			return c, nil
 		}
 	}
 	if o.LabelsPath != "" {
 		return -1, nil
 	}
-	ends := slices.DeleteFunc([]int{0, len(t.Columns) - 1}, func(c int) bool {
-		return slices.ContainsFunc(t.Wide(c), func(y float64) bool { return y*y != 1 })
-	})
+	ends := slices.DeleteFunc([]int{0, len(t.Columns) - 1}, func(c int) bool { return !areLabels(c) })
 	if len(ends) == 1 {
 		return ends[0], nil
 	}

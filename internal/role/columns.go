@@ -159,14 +159,14 @@ func (e *Evidence) isSecondLabel(c int) bool {
 // isEpoch reports whether all numbers are times from 2000 to 2040 within a few years, in one unit.
 func isEpoch(p *table.Profile) bool {
 	for unit := float32(1); unit < 1e10; unit *= 1000 {
-		if p.Min > 0.94e9*unit && p.Max < 2.2e9*unit && p.Max < 1.1*p.Min {
+		if p.Min <= p.Max && p.Min > 0.94e9*unit && p.Max < 2.2e9*unit && p.Max < 1.1*p.Min {
 			return true
 		}
 	}
 	return false
 }
 
-var macAddress = regexp.MustCompile(`^[0-9a-fA-F]{2}([:-][0-9a-fA-F]{2}){5}$`)
+var macAddress = regexp.MustCompile(`(?i)^([0-9a-f]{2}([:-][0-9a-f]{2}){5}|[0-9a-f]{4}(\.[0-9a-f]{4}){2})$`)
 
 func mostlyAddresses(sample []table.Cell, texts []string) bool {
 	const enough = 100

@@ -126,17 +126,17 @@ func followsLabel(cells []table.Cell, classes []Class, strict bool) bool {
 	return marked > 0 && (!strict || 2*marked > attacks)
 }
 
-// FindClock returns the column that dates the records, or −1. Of several, it takes one that dates
+// FindClock returns the column that dates the first rows, or −1. Of several, it takes one that dates
 // the most records, has times of day, and marks a start rather than an end.
-func FindClock(t *table.Table) int {
+func FindClock(t *table.Table, rows int) int {
 	best, bestMerit := -1, 0
 	for c, column := range t.Columns {
-		dates, withHour := t.Timed(c)
-		if 10*dates < 9*t.Rows && (2*dates < t.Rows || !namesClock(column.Name)) {
+		dates, withHour := t.Timed(c, rows)
+		if 10*dates < 9*rows && (2*dates < rows || !namesClock(column.Name)) {
 			continue
 		}
 		merit := 1
-		for _, good := range []bool{dates == t.Rows, withHour, !table.HasWord(column.Name, "end last ltime etime endtime expires after"), namesClock(column.Name)} {
+		for _, good := range []bool{dates == rows, withHour, !table.HasWord(column.Name, "end last ltime etime endtime expires after"), namesClock(column.Name)} {
 			if merit *= 2; good {
 				merit++
 			}

@@ -61,11 +61,18 @@ func saysNormal(value string) bool {
 }
 
 func meansNormal(value string) bool {
-	return saysNormal(value) || among(value, "0|-1|f|n|no|none|negative|clean|good|legit|ok|safe|ham|harmless|natural|no attack|no_attack|non-attack|not attack|non-malicious|not malicious")
+	return saysNormal(value) || among(value, "0|-1|f|n|no|none|negative|clean|good|legit|ok|safe|ham|harmless|natural|fp|nonattack|noattack") ||
+		table.HasWord(value, "no non not") && table.HasWord(value, "attack attacks malicious malware threat anomaly anomalous intrusion fraud") ||
+		slices.Equal(table.Words(value), []string{"false", "positive"})
 }
 
 func meansUnknown(value string) bool {
-	return table.HasWord(value, "background unknown outlier unlabeled unlabelled") || among(value, "|no label|no_label|nolabel|needlabel|needmanuallabel")
+	return table.HasWord(value, "background unknown outlier unlabeled unlabelled unclassified undetermined undecided pending tbd") || among(value, "|no label|no_label|nolabel|needlabel|needmanuallabel")
+}
+
+// Names reports whether the rule lists a value.
+func (r Rule) Names(value string) bool {
+	return listed(slices.Concat(r.Normal, r.Attack, r.Ignore), canonical(value))
 }
 
 // Meaning is the class of a label's value.

@@ -7,20 +7,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/natefinch/atomic"
 )
 
 // Write replaces the file at path with data, all at once. A device or a pipe is written to, not replaced.
 func Write(path string, data []byte) error {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		target = path
-	}
+	var err error
 	if info, statErr := os.Stat(path); statErr == nil && !info.Mode().IsRegular() {
 		err = os.WriteFile(path, data, 0o600)
 	} else {
-		err = atomic.WriteFile(target, bytes.NewReader(data))
+		err = atomic.WriteFile(resolve(path), bytes.NewReader(data))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w; free some space or choose another place. Any earlier file there is unchanged", path, err)
@@ -28,22 +27,41 @@ func Write(path string, data []byte) error {
 	return nil
 }
 
-// Check finds out, before long work, whether Write is bound to fail or would destroy one of the inputs.
-func Check(path string, inputs ...string) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		probe, err := os.CreateTemp(filepath.Dir(path), ".rarebit-*")
+// resolve returns the one name of a file, which need not exist.
+func resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	} else if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	absolute, _ := filepath.Abs(path) // it fails only without a working folder
+	return absolute
+}
+
+// Check finds out, before long work, whether writing the outputs is bound to fail, or would destroy an
+// input or another output. Empty names are passed over.
+func Check(outputs []string, inputs ...string) error {
+	for k, path := range outputs {
+		info, err := os.Stat(path)
+		switch {
+		case path == "" || err == nil && !info.Mode().IsRegular() && !info.IsDir():
+			continue
+		case err == nil && info.IsDir():
+			return fmt.Errorf("%s is a folder; name a file", path)
+		}
+		for _, other := range slices.Concat(outputs[:k], inputs) {
+			// In a folder of logs, only a model or a report may be replaced; the reader passes over those.
+			inFolder := err == nil && strings.HasPrefix(resolve(path), resolve(other)+string(filepath.Separator)) && !slices.Contains([]string{".rarebit", ".html"}, filepath.Ext(path))
+			if other != "" && (inFolder || resolve(other) == resolve(path)) {
+				return fmt.Errorf("%s is also an input or another output, and would be overwritten; name another file", path)
+			}
+		}
+		probe, err := os.CreateTemp(filepath.Dir(resolve(path)), ".rarebit-*")
 		if err != nil {
 			return fmt.Errorf("cannot write %s: %w; choose a folder that exists and is writable", path, errors.Unwrap(err))
 		}
-		return errors.Join(probe.Close(), os.Remove(probe.Name()))
-	}
-	if info.IsDir() {
-		return fmt.Errorf("%s is a folder; name a file", path)
-	}
-	for _, input := range inputs {
-		if other, err := os.Stat(input); err == nil && info.Mode().IsRegular() && os.SameFile(info, other) {
-			return fmt.Errorf("%s is also an input, and would be overwritten; name another file", path)
+		if err := errors.Join(probe.Close(), os.Remove(probe.Name())); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -130,7 +130,7 @@ func (x *exchange) flush() {
 func (x *exchange) scoreCSV(ctx context.Context, body []byte) error {
 	x.answer = append(x.answer, score.Header+"\n"...)
 	// The reader may outlive a failed call, so it gets a copy.
-	options := &table.Options{Stdin: bytes.NewReader(bytes.Clone(body)), Threads: 1, TextOnly: true}
+	options := &table.Options{Stdin: bytes.NewReader(bytes.Clone(body)), Threads: 1, TextOnly: true, Where: []table.Condition{}}
 	_, err := score.Each(ctx, x.Model, []string{"-"}, options, func(*score.Scored) error { return nil }, func(s *score.Scored) (err error) {
 		s.Walk(func(row int, fault *table.Error) {
 			if fault == nil {

@@ -36,10 +36,10 @@ type Clock struct {
 	Note     string  // what was assumed or repaired
 }
 
-// Timed counts the records for which column c holds a date, and tells whether any have a time of day.
-func (t *Table) Timed(c int) (dates int, withHour bool) {
-	for _, b := range t.blocks {
-		if s := b.stamps[c]; s != nil && s.traits&(timeOnly|relative) == 0 {
+// Timed counts those of the first rows, which are whole files, for which column c holds a date, and tells whether any have a time of day.
+func (t *Table) Timed(c, rows int) (dates int, withHour bool) {
+	for k, b := range t.blocks {
+		if s := b.stamps[c]; s != nil && t.starts[k] < rows && s.traits&(timeOnly|relative) == 0 {
 			withHour = withHour || s.traits&dateOnly == 0
 			for _, at := range s.at {
 				if at != NoTime {

@@ -209,6 +209,9 @@ func (o *opener) newCSV(source *Source, text []byte, final bool) (textFormat, er
 		return nil, errWide
 	}
 	header := s.findHeader(slices.Concat(o.Expected, o.Columns))
+	if header >= 0 && len(o.Columns) == 1 && !HasWord(s.records[header][0], "label labels class y target "+o.Columns[0]) { // a list of words
+		header = -1
+	}
 	if !final && (header >= 0 && !slices.ContainsFunc(s.records[header+1:], func(r []string) bool { return filled(r) > 0 }) || header < 0 && s.width < len(o.Only)) {
 		return nil, nil
 	}

@@ -2,9 +2,11 @@ package table
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"example.com/rarebit/internal/kernel"
 )
@@ -74,7 +76,7 @@ func (d *delimited) isBlank(text []byte) bool {
 }
 
 // findRecords fills b.first with the index in b.ends that precedes each good record, and notes the other lines.
-func (d *delimited) findRecords(b *builder, text []byte, hasQuotes bool) {
+func (d *delimited) findRecords(b *builder, text []byte, hasQuotes bool) error {
 	const byteOrderMark = len("\ufeff")
 	block, width, at, number := b.block, len(d.plans), 0, 0
 	b.first, block.Lines = b.first[:0], make([]int32, 0, len(b.lineEnds))
@@ -91,6 +93,8 @@ func (d *delimited) findRecords(b *builder, text []byte, hasQuotes bool) {
 		case line[0] == d.comment && d.comment != 0:
 		case d.header != nil && extra >= 0 && extra <= byteOrderMark+1 && bytes.EqualFold(bytes.Trim(line, "\ufeff\r"), d.header):
 			block.Repairs[RepeatedHeader]++
+		case d.header != nil && extra >= 0 && extra <= 1 && cells == width && d.reordersHeader(line):
+			return &Error{block.Source.Name, block.FirstLine + number, errors.New("the header comes again with its columns in another order; give the parts as separate files")}
 		case cells == width || cells > width && d.isBlank(text[b.ends[at+width]:lineEnd]):
 			b.first, block.Lines = append(b.first, int32(at)), append(block.Lines, int32(number))
 		default:
@@ -100,10 +104,23 @@ func (d *delimited) findRecords(b *builder, text []byte, hasQuotes bool) {
 			number += bytes.Count(line, []byte{'\n'})
 		}
 	}
+	return nil
+}
+
+func (d *delimited) reordersHeader(line []byte) bool {
+	if first, _, _ := bytes.Cut(line, []byte{d.separator}); len(first) == 0 || isDigit(first[0]) || !bytes.Contains(d.header, first) {
+		return false
+	}
+	sorted := func(text []byte) []string {
+		return slices.Sorted(strings.SplitSeq(strings.TrimSpace(string(text)), string(d.separator)))
+	}
+	return slices.Equal(sorted(line), sorted(d.header))
 }
 
 func (d *delimited) parse(b *builder, text []byte) error {
-	d.findRecords(b, text, d.locate(b, text))
+	if err := d.findRecords(b, text, d.locate(b, text)); err != nil {
+		return err
+	}
 	b.addFields(d.plans, d.spelling)
 	var fields, fussy []int32 // the columns that are parsed, and those of them that need more than Decimals
 	for c, p := range d.plans {

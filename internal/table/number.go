@@ -81,7 +81,7 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 var units = [...]struct {
 	suffix string
 	factor float64
-}{{" K", 1e3}, {" M", 1e6}, {" G", 1e9}, {" T", 1e12}, {"%", 0.01}}
+}{{" K", 1e3}, {" M", 1e6}, {" G", 1e9}, {" T", 1e12}, {" B", 1}, {" kB", 1e3}, {" KB", 1e3}, {" MB", 1e6}, {" GB", 1e9}, {"%", 0.01}}
 
 func readMagnitude(text string, mark Mark) reading {
 	switch {

@@ -121,6 +121,8 @@ func (o *opener) open(name string, r io.Reader, depth int) (err error) {
 		return o.open(name, bzip2.NewReader(buffered), depth+1)
 	case starts("\xfd7zXZ") || starts("7z\xbc\xaf") || starts("Rar!"):
 		return errors.New("xz, 7z and rar are not supported; unpack it, or pipe it in")
+	case starts("\xd4\xc3\xb2\xa1") || starts("\xa1\xb2\xc3\xd4") || starts("\x4d\x3c\xb2\xa1") || starts("\n\r\r\n") && bytes.Contains(head, []byte("<+\x1a")):
+		return errors.New("this is a packet capture; turn it into flows with Zeek or Suricata first")
 	case starts("PK\x03\x04"):
 		return seekable(r, buffered, func(file *os.File, size int64) error { return o.openZip(name, file, size, depth) })
 	case starts("PAR1"):

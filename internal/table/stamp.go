@@ -262,6 +262,11 @@ func parseEpoch(text string, value float64) (s stamp, ok bool) {
 			return stamp{t.UnixNano(), t.UnixNano(), sureHour}, true
 		}
 	}
+	if whole == 18 && value >= 125e15 && value < 145e15 {
+		ticks, _ := strconv.ParseInt(text[:whole], 10, 64)
+		const from1601 = 116_444_736_000_000_000 // Windows counts tenths of a microsecond from then
+		return stamp{100 * (ticks - from1601), 100 * (ticks - from1601), 0}, true
+	}
 	if c.peek() >= '6' { // from 1989 to 2001
 		secondDigits = 9
 	}

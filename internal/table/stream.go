@@ -3,6 +3,8 @@ package table
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"sync"
 
 	"example.com/rarebit/internal/kernel"
@@ -83,6 +85,7 @@ func Stream(parent context.Context, paths []string, o *Options, c Consumer) (*Re
 
 	var workers sync.WaitGroup
 	var last *Source
+	unmet := slices.Clone(o.Where) // those whose column no block has had
 	for worker := range o.Workers() {
 		b := &builder{Options: o, taken: -1}
 		if c.after != nil {
@@ -99,6 +102,7 @@ func Stream(parent context.Context, paths []string, o *Options, c Consumer) (*Re
 						last = block.Source
 						repairs.Add(&last.repairs)
 					}
+					unmet = slices.DeleteFunc(unmet, func(c Condition) bool { return block.Find(c.Column) >= 0 })
 					err = c.Emit(worker, block)
 				}
 				if err != nil {
@@ -114,7 +118,9 @@ func Stream(parent context.Context, paths []string, o *Options, c Consumer) (*Re
 		return nil, context.Cause(ctx)
 	}
 	err := <-readErr
-	repairs[SkippedFile] = files.skipped
+	if repairs[SkippedFile] = files.skipped; err == nil && len(unmet) > 0 && repairs[NotPicked] > 0 && !unmet[0].Not {
+		err = &Error{File: last.Name, Err: fmt.Errorf("no record has a column %q to pick by (%s); check --where", unmet[0].Column, unmet[0])}
+	}
 	return &repairs, err
 }
 

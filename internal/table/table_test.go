@@ -132,6 +132,7 @@ func TestOddities(t *testing.T) {
 		{"a, A,,a\n1,2,3,4\n", "a A.1 Unnamed: 2 a.2|1 2 3 4", Options{}},
 		{"1,x\n2,y\n", "c1 c2|1 'x'|2 'y'", Options{}},
 		{"1,x\n2,y\n", "p q|1 'x'|2 'y'", Options{Columns: []string{"p", "q"}}},
+		{"normal\ndos\n", "label|'normal'|'dos'", Options{Columns: []string{"label"}}},
 		{"1,x\n", "q|'x'", Options{Expected: []string{"p", "q", "label"}, Only: []string{"q"}}},
 		{",0,1,y\n0,5,6,a\n", "Unnamed: 0 0 1 y|0 5 6 'a'", Options{}},
 		{kdd + ",normal,21\n", "label difficulty|'normal' 21", Options{Only: []string{"label", "difficulty"}}},
@@ -164,6 +165,7 @@ func TestFaultsNameTheirPlaceAndRemedy(t *testing.T) {
 		"1 2:1\n1 3:1 2:1 3:5\n":        ":2: index 3 occurs twice",
 		"{\"a\":1}\n{\"a\":\n":          ":2: the line is not one whole JSON object",
 		"@relation r\n@attribute a bag": `:2: attribute "a" has the unsupported type bag`,
+		"a,b\n1,2\nb,a\n":               ":3: the header comes again with its columns in another order",
 		"a\x00,\x00b\x00":               "--encoding utf-16le",
 		whole[:len(whole)-9]:            "damaged or cut short",
 		npy("{'descr': '<c8', 'shape': (1,), }", []float64{1}):           `unsupported type "<c8"`,
@@ -253,7 +255,7 @@ func TestClocksLieOnOneLine(t *testing.T) {
 	for _, cell := range []string{
 		"2017-07-13T14:05:00Z", "2017-07-13 14:05", "2017-07-13T16:05:00.000+0200", "2017/07/13 09:05:00 -05:00", "13/07/2017 14:05", "7/13/17 2:05:00 PM",
 		"13.07.2017 14:05", "Thu, 13 Jul 2017 14:05:00 GMT", "13/Jul/2017:14:05:00 +0000", "July 13, 2017 2:05 pm", "Jul 13 14:05:00", "20170713140500",
-		"1499954700", "1499954700.0", "1499954700000", "1499954700000000", "1499954700000000000", "1.499954700e9",
+		"1499954700", "1499954700.0", "1499954700000", "1499954700000000", "1499954700000000000", "1.499954700e9", "131444283000000000",
 	} {
 		Equal(t, cell, Must(clockOf(t, Options{}, cell))(t), "07-13 14:05:00")
 	}

@@ -65,3 +65,17 @@ func grid(axes []Axis, base pipeline.Settings) []pipeline.Settings {
 		return seen[c.String()]
 	})
 }
+
+// idle returns a setting that none of a grid's trials reads, or "".
+func idle(axes []Axis, base pipeline.Settings, trials []pipeline.Settings) string {
+	names := slices.Sorted(maps.Keys(base))
+	for _, axis := range axes {
+		names = append(names, axis.Name)
+	}
+	for _, name := range names {
+		if trials != nil && !slices.ContainsFunc(trials, func(s pipeline.Settings) bool { return merged(base, s)[name] != "" }) {
+			return name
+		}
+	}
+	return ""
+}

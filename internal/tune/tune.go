@@ -74,6 +74,9 @@ func Run(ctx context.Context, paths []string, base *pipeline.Options, o *Options
 	} else if candidates = grid(o.Try, base.Settings); len(candidates) > maxGrid {
 		return nil, nil, pipeline.Usagef("--try gives more than %d combinations; try fewer values", maxGrid)
 	}
+	if name := idle(o.Try, base.Settings, candidates); name != "" {
+		return nil, nil, pipeline.Usagef("%s has no effect on any trial; leave it out, or try a learner or optimizer that reads it", name)
+	}
 	for k := range max(len(candidates), 1) {
 		settings := base.Settings
 		if candidates != nil {
@@ -116,7 +119,7 @@ func Run(ctx context.Context, paths []string, base *pipeline.Options, o *Options
 	return m, &Result{r, t.rank(t.done)}, err
 }
 
-// train runs trials at once. The very first is not bound by the time limit, so that there is always a model.
+// train runs trials at once. The time limit lets the very first finish an epoch, so that there is always a model.
 // weak, if not nil, tells when to give up on one.
 func (t *tuner) train(ctx, limited context.Context, candidates []pipeline.Settings, weak func(e mlp.Epoch, epochs int) bool) {
 	threads, trials, first := kernel.Threads(t.job.Options.Threads), make([]*Trial, len(candidates)), len(t.done)
@@ -133,6 +136,9 @@ func (t *tuner) train(ctx, limited context.Context, candidates []pipeline.Settin
 				trial.plan.Network.Seed = uint64(first + k)
 			}
 			trial.fitted, trial.err = t.job.Fit(ctx, trial.plan, max(1, threads/len(candidates)), func(e mlp.Epoch, epochs int) error {
+				if first+k == 0 && limited.Err() != nil && e.Epoch < epochs {
+					return context.Cause(limited)
+				}
 				if weak != nil && weak(e, epochs) {
 					return errWeak
 				}
