@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"log"
@@ -63,4 +64,12 @@ func serveNothing(args []string) func() result {
 	server := http.Server{Addr: args[0], Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })}
 	log.Fatal(server.ListenAndServe())
 	return nil
+}
+
+// train takes paths, and does the whole job with the defaults.
+func train(args []string) func() result {
+	return func() result {
+		_, report, err := rarebit.Train(context.Background(), args, rarebit.Options{})
+		return result{"ap": must(report, err).Test.AP}
+	}
 }

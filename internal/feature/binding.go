@@ -101,10 +101,11 @@ func (b *Binding) Encode(dst *dataset.Block[float32], records []table.Record, su
 		entries += len(records[i].Index)
 	}
 	dst.Resize(len(records))
-	values, indices := dst.Space(len(records)*dense+entries, entries)
+	values, indices := dst.Space(len(records)*dense+entries, 2*dense+entries)
+	scratch, indices := indices[:2*dense], indices[2*dense:]
 	for i := range records {
 		x, value := values[:dense], values[dense:]
-		n := b.encodeNumbers(records[i].Cells, x, indices, value, surprises)
+		n := b.encodeNumbers(records[i].Cells, x, scratch, indices, value, surprises)
 		n += b.encodeCategories(records[i].Cells, indices[n:], value[n:], surprises)
 		if b.Indexed != nil {
 			n += b.Indexed.encode(&records[i], indices[n:], value[n:])
@@ -123,48 +124,64 @@ func (b *Binding) number(cells []table.Cell, j int) float32 {
 	return cell.Float()
 }
 
-func (b *Binding) encodeNumbers(cells []table.Cell, x []float32, index []int32, value []float32, surprises Surprises) (n int) {
+// copyNumbers copies the cells of the sources up to the first that is absent or no number, and counts them.
+//
+//go:noinline
+func copyNumbers(x []float32, cells []table.Cell, sources []int) int {
+	x = x[:len(sources)]
+	for j, c := range sources {
+		if uint(c) >= uint(len(cells)) || !cells[c].IsNumber() {
+			return j
+		}
+		x[j] = cells[c].Float()
+	}
+	return len(sources)
+}
+
+// clip holds x within ±limit. It compares bits, which needs no branch.
+//
+//go:noinline
+func clip(x []float32, limit float32) {
+	const sign = 1 << 31
+	most := math.Float32bits(limit)
+	for j, z := range x {
+		bits := math.Float32bits(z)
+		x[j] = math.Float32frombits(bits&sign | min(bits&^sign, most))
+	}
+}
+
+func (b *Binding) encodeNumbers(cells []table.Cell, x []float32, scratch, index []int32, value []float32, surprises Surprises) (n int) {
 	if len(x) == 0 {
 		return 0
 	}
-	complete := true
+	missing, scratch := scratch[:0], scratch[len(x):]
 	clear(x[len(b.numbers):])
-	for j, c := range b.numberSources {
-		if c >= 0 && cells[c].IsNumber() {
-			x[j] = cells[c].Float()
+	for j := 0; j < len(b.numbers); j++ {
+		if j += copyNumbers(x[j:], cells, b.numberSources[j:]); j == len(b.numbers) {
+			break
 		} else if x[j] = b.number(cells, j); x[j] != x[j] {
-			x[j], complete = 0, false
+			x[j], missing = 0, append(missing, int32(j))
 		}
 	}
-	if !b.hasKnots && complete {
+	if b.knots.columns == nil {
 		kernel.Best.Standardize(x, b.logged, b.mean, b.scale, b.Clip)
-		return 0
+	} else {
+		kernel.Best.Standardize(x, b.logged, b.mean, b.scale, Limit)
+		for _, j := range missing {
+			x[j] = float32(math.NaN())
+		}
+		n = b.knots.encode(x, scratch, index, value)
+		clip(x[:len(b.numbers)], b.Clip)
 	}
-	kernel.Best.Standardize(x, b.logged, b.mean, b.scale, Limit)
-	for j, k := range b.numbers {
-		f, z := &b.Features[k], x[j]
-		if !complete && math.IsNaN(float64(b.number(cells, j))) {
-			if x[j] = 0; f.FlagMissing {
-				index[n], value[n] = f.first+int32(len(f.Knots)), 1
-				n++
-			}
-			if surprises != nil && (f.Missing == 0 || b.Cell(cells, k) != table.Missing) {
-				surprises[k]++
-			}
-			continue
+	for _, j := range missing {
+		k := b.numbers[j]
+		f := &b.Features[k]
+		if x[j] = 0; f.FlagMissing {
+			index[n], value[n] = f.first+int32(len(f.Knots)), 1
+			n++
 		}
-		if z > b.Clip || z < -b.Clip {
-			x[j] = float32(math.Copysign(float64(b.Clip), float64(z)))
-		}
-		if last := len(f.Knots) - 1; last > 0 {
-			// The weights of the two knots around z. Most values lie on a knot, and need one entry.
-			below := countUpTo(f.Knots[1:], z)
-			along := float32(0)
-			if below < last && z > f.Knots[0] {
-				along = (z - f.Knots[below]) * f.inverse[below]
-			}
-			index[n], value[n], index[n+1], value[n+1] = f.first+int32(below), 1-along, f.first+int32(below)+1, along
-			n += 1 + int((math.Float32bits(along)+math.MaxInt32)>>31)
+		if surprises != nil && (f.Missing == 0 || b.Cell(cells, k) != table.Missing) {
+			surprises[k]++
 		}
 	}
 	return n

@@ -8,9 +8,15 @@ package feature
 import (
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"math"
 	"slices"
+	"sort"
 	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/table"
@@ -36,10 +42,9 @@ type Feature struct {
 	Edges   []float32 `json:"edges,omitempty"` // for a number: bin k holds the values from Edges[k−1] to below Edges[k]
 	Shares  []float32 `json:"shares"`          // of the training records in each bin or category, and then the rest
 
-	first   int32 // the first sparse input
-	inverse []float32
-	byText  map[string]int32
-	byCell  map[table.Cell]int32
+	first  int32 // the first sparse input
+	byText map[string]int32
+	byCell map[table.Cell]int32
 }
 
 // IsNumber tells numbers from categories.
@@ -70,7 +75,7 @@ type Encoder struct {
 	numbers, categories []int // positions in Features
 	logged, mean, scale []float32
 	width, entries      int
-	hasKnots            bool
+	knots               knotTable
 }
 
 // Limit holds every z finite before it meets the knots.
@@ -78,7 +83,7 @@ const Limit = 1e6
 
 // Prepare checks the encoder, which may come from a file, and builds its tables.
 func (e *Encoder) Prepare() error {
-	e.numbers, e.categories = nil, nil
+	e.numbers, e.categories, e.knots = nil, nil, knotTable{}
 	for k := range e.Features {
 		if e.Features[k].IsNumber() {
 			e.numbers = append(e.numbers, k)
@@ -107,6 +112,7 @@ func (e *Encoder) Prepare() error {
 				f.byText[name] = int32(i)
 			}
 		}
+		f.addOtherCases()
 		if e.width += len(f.Categories); f.HasOther {
 			e.width++
 		}
@@ -127,6 +133,35 @@ func (e *Encoder) Prepare() error {
 	return nil
 }
 
+// addOtherCases lets TCP and Tcp stand for tcp, unless they are categories themselves.
+// Short or mixed-case values, such as Zeek's histories, may differ by case alone, and are left as they are.
+func (f *Feature) addOtherCases() {
+	for i, name := range f.Categories {
+		if _, isText := f.byText[name]; !isText || len(name) < 3 {
+			continue
+		}
+		lower := strings.ToLower(name)
+		first, size := utf8.DecodeRuneInString(lower)
+		spellings := []string{lower, strings.ToUpper(name), string(unicode.ToUpper(first)) + lower[size:]}
+		for _, spelling := range spellings {
+			if _, taken := f.byText[spelling]; !taken && slices.Contains(spellings, name) {
+				f.byText[spelling] = int32(i)
+			}
+		}
+	}
+}
+
+// Texts yields, in order, each text that stands for a category, with that category's position.
+func (f *Feature) Texts() iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		for _, text := range slices.Sorted(maps.Keys(f.byText)) {
+			if !yield(text, int(f.byText[text])) {
+				return
+			}
+		}
+	}
+}
+
 func ascending[T int32 | float32](values []T) bool {
 	return slices.IsSorted(values) && len(slices.Compact(slices.Clone(values))) == len(values)
 }
@@ -138,10 +173,8 @@ func (e *Encoder) prepareNumber(j int, f *Feature) error {
 	if e.mean[j], e.scale[j] = f.Mean, f.Scale; f.Log {
 		e.logged[j] = 1
 	}
-	f.first, f.inverse, e.hasKnots = int32(e.width), nil, e.hasKnots || len(f.Knots) > 0
-	for k := 1; k < len(f.Knots); k++ {
-		f.inverse = append(f.inverse, min(1/(f.Knots[k]-f.Knots[k-1]), 1e30))
-	}
+	f.first = int32(e.width)
+	e.knots.add(j, f)
 	if e.width, e.entries = e.width+len(f.Knots), e.entries+min(len(f.Knots), 2); f.FlagMissing {
 		e.width, e.entries = e.width+1, e.entries+1
 	}
@@ -207,15 +240,5 @@ func (f *Feature) Bin(x float32) int {
 	if x != x {
 		return len(f.Edges) + 1
 	}
-	return countUpTo(f.Edges, x)
-}
-
-// countUpTo counts the ascending values that are at most x, by a binary search without branches.
-func countUpTo(values []float32, x float32) int {
-	base := 0
-	for n := len(values); n > 0; n /= 2 {
-		// x − value has its sign bit set just if x is less.
-		base += (n + 1) / 2 &^ int(int32(math.Float32bits(x-values[base+(n-1)/2]))>>31)
-	}
-	return base
+	return sort.Search(len(f.Edges), func(k int) bool { return f.Edges[k] > x })
 }

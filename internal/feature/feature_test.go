@@ -3,14 +3,12 @@ package feature
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/table"
 	. "example.com/rarebit/internal/testkit"
-	"pgregory.net/rapid"
 )
 
 // encoded fits an encoder to the first records of a one-column file, and encodes the others.
@@ -47,20 +45,9 @@ func TestKnotsInterpolate(t *testing.T) {
 }
 
 func TestCategories(t *testing.T) {
-	e, rows := encoded(t, Recipe{Clip: 1}, false, "tcp tcp tcp 80 0x50 - ? once", "tcp 80.0 NA once never")
+	e, rows := encoded(t, Recipe{Clip: 1}, false, "tcp tcp tcp 80 0x50 - ? once", "TCP 80.0 NA once never")
 	Equal(t, "the categories", fmt.Sprintf("%q", e.Features[0].Categories), `["tcp" "" "80"]`)
 	Equal(t, "the rows", fmt.Sprint(rows), "[{[] [0] [1]} {[] [2] [1]} {[] [1] [1]} {[] [3] [1]} {[] [3] [1]}]")
 	_, rows = encoded(t, Recipe{Clip: 1}, false, "a a b b", "c")
 	Equal(t, "entries of a new category when training had no rare ones", len(rows[0].Index), 0)
-}
-
-func TestCountUpTo(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
-		small := rapid.Map(rapid.IntRange(-5, 5), func(n int) float32 { return float32(n) })
-		values, x := rapid.SliceOf(small).Draw(r, "values"), small.Draw(r, "x")
-		slices.Sort(values)
-		if want, _ := slices.BinarySearch(values, x+0.5); countUpTo(values, x) != want {
-			r.Fatalf("got %d, want %d", countUpTo(values, x), want)
-		}
-	})
 }

@@ -13,6 +13,7 @@ var setAVX2 = Set{
 	rowDots:       rowDotsAVX2,
 	transpose:     transposeAVX2,
 	runningSum:    runningSumAVX2,
+	countUpTo:     countUpToAVX2,
 	squash:        squashAVX2,
 	squashSlope:   squashSlopeAVX2,
 	dropout:       dropoutAVX2,
@@ -64,6 +65,9 @@ func transposeAVX2(dst, src []float32, blocks, dstStride int)
 
 //go:noescape
 func runningSumAVX2(dst, src []float32, first, step, rows int)
+
+//go:noescape
+func countUpToAVX2(counts []int32, x, limits []float32, rows int, total uint32)
 
 //go:noescape
 func squashAVX2(x []float32, n int, slope, height, low float32)

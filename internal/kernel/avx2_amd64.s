@@ -1712,6 +1712,33 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func countUpToAVX2(counts []int32, x []float32, limits []float32, rows int, total uint32)
+// Requires: AVX, AVX2
+TEXT ·countUpToAVX2(SB), NOSPLIT, $0-84
+	MOVQ         counts_base+0(FP), BX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         limits_base+48(FP), DX
+	VMOVUPS      (CX), Y0
+	VBROADCASTSS total+80(FP), Y2
+	VMOVUPS      32(CX), Y1
+	VBROADCASTSS total+80(FP), Y3
+	MOVQ         rows+72(FP), SI
+
+loop1:
+	VMOVUPS (DX), Y4
+	VCMPPS  $0x1e, Y0, Y4, Y4
+	VPADDD  Y4, Y2, Y2
+	VMOVUPS 32(DX), Y4
+	VCMPPS  $0x1e, Y1, Y4, Y4
+	VPADDD  Y4, Y3, Y3
+	ADDQ    $+64, DX
+	SUBQ    $+1, SI
+	JGT     loop1
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VZEROUPPER
+	RET
+
 // func squashAVX2(x []float32, n int, slope float32, height float32, low float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·squashAVX2(SB), NOSPLIT, $0-44

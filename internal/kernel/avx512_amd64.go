@@ -13,6 +13,7 @@ var setAVX512 = Set{
 	rowDots:       rowDotsAVX512,
 	transpose:     transposeAVX512,
 	runningSum:    runningSumAVX512,
+	countUpTo:     countUpToAVX512,
 	squash:        squashAVX512,
 	squashSlope:   squashSlopeAVX512,
 	dropout:       dropoutAVX512,
@@ -88,6 +89,9 @@ func transposeAVX512(dst, src []float32, blocks, dstStride int)
 
 //go:noescape
 func runningSumAVX512(dst, src []float32, first, step, rows int)
+
+//go:noescape
+func countUpToAVX512(counts []int32, x, limits []float32, rows int, total uint32)
 
 //go:noescape
 func squashAVX512(x []float32, n int, slope, height, low float32)

@@ -5192,6 +5192,28 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func countUpToAVX512(counts []int32, x []float32, limits []float32, rows int, total uint32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·countUpToAVX512(SB), NOSPLIT, $0-84
+	MOVQ         counts_base+0(FP), BX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         limits_base+48(FP), DX
+	VMOVUPS      (CX), Z0
+	VBROADCASTSS total+80(FP), Z1
+	MOVQ         rows+72(FP), SI
+
+loop1:
+	VMOVUPS  (DX), Z2
+	VCMPPS   $0x1e, Z0, Z2, K1
+	VPMOVM2D K1, Z2
+	VPADDD   Z2, Z1, Z1
+	ADDQ     $+64, DX
+	SUBQ     $+1, SI
+	JGT      loop1
+	VMOVUPS  Z1, (BX)
+	VZEROUPPER
+	RET
+
 // func squashAVX512(x []float32, n int, slope float32, height float32, low float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·squashAVX512(SB), NOSPLIT, $0-44

@@ -21,6 +21,7 @@ type Set struct {
 	rowDots      func(dst, a, weights []float32, rows, panels, aStride int)
 	transpose    func(dst, src []float32, blocks, dstStride int)
 	runningSum   func(dst, src []float32, first, step, rows int)
+	countUpTo    func(counts []int32, x, limits []float32, rows int, total uint32)
 	squash       func(x []float32, n int, slope, height, low float32)
 	squashSlope  func(delta, y []float32, n int, low, high, scale float32)
 	dropout      func(x []float32, lanes []int32, n int, key uint32, limit, scale float32)

@@ -124,6 +124,14 @@ var calls = map[string]func(s *Set, a *arena){
 		s.PrefixSums(v[0], v[1])
 		s.SuffixSums(v[2])
 	},
+	"CountUpTo": func(s *Set, a *arena) {
+		v, counts := a.vectors(2, 1), make([]int32, Lanes+1)
+		copy(v[0], v[1][:3])
+		s.CountUpTo(counts, v[0], v[1])
+		for j, count := range counts {
+			a.memory[0][j] = float32(count)
+		}
+	},
 	"Squash": func(s *Set, a *arena) {
 		v := a.vectors(3, float32(a.size()))
 		s.Squash(v[0], Tanh)

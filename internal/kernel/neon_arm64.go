@@ -13,6 +13,7 @@ var setNEON = Set{
 	rowDots:       rowDotsNEON,
 	transpose:     transposeNEON,
 	runningSum:    runningSumNEON,
+	countUpTo:     countUpToNEON,
 	squash:        squashNEON,
 	squashSlope:   squashSlopeNEON,
 	dropout:       dropoutNEON,
@@ -64,6 +65,9 @@ func transposeNEON(dst, src []float32, blocks, dstStride int)
 
 //go:noescape
 func runningSumNEON(dst, src []float32, first, step, rows int)
+
+//go:noescape
+func countUpToNEON(counts []int32, x, limits []float32, rows int, total uint32)
 
 //go:noescape
 func squashNEON(x []float32, n int, slope, height, low float32)

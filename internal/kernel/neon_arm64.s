@@ -2341,6 +2341,48 @@ loop1:
 	BGT loop1
 	RET
 
+// func countUpToNEON(counts []int32, x []float32, limits []float32, rows int, total uint32)
+TEXT ·countUpToNEON(SB), NOSPLIT, $0-84
+	MOVD $constants<>(SB), R16
+	MOVD counts_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD limits_base+48(FP), R2
+	FMOVQ 0(R1), F0
+	MOVWU total+80(FP), R15
+	VDUP R15, V4.S4
+	FMOVQ 16(R1), F1
+	MOVWU total+80(FP), R15
+	VDUP R15, V5.S4
+	FMOVQ 32(R1), F2
+	MOVWU total+80(FP), R15
+	VDUP R15, V6.S4
+	FMOVQ 48(R1), F3
+	MOVWU total+80(FP), R15
+	VDUP R15, V7.S4
+	MOVD rows+72(FP), R3
+
+loop1:
+	FMOVQ 0(R2), F8
+	WORD $0x6ea0e508 // fcmgt.4s v8, v8, v0
+	WORD $0x4ea88484 // add.4s v4, v4, v8
+	FMOVQ 16(R2), F8
+	WORD $0x6ea1e508 // fcmgt.4s v8, v8, v1
+	WORD $0x4ea884a5 // add.4s v5, v5, v8
+	FMOVQ 32(R2), F8
+	WORD $0x6ea2e508 // fcmgt.4s v8, v8, v2
+	WORD $0x4ea884c6 // add.4s v6, v6, v8
+	FMOVQ 48(R2), F8
+	WORD $0x6ea3e508 // fcmgt.4s v8, v8, v3
+	WORD $0x4ea884e7 // add.4s v7, v7, v8
+	ADD $64, R2
+	SUBS $1, R3
+	BGT loop1
+	FMOVQ F4, 0(R0)
+	FMOVQ F5, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F7, 48(R0)
+	RET
+
 // func squashNEON(x []float32, n int, slope float32, height float32, low float32)
 TEXT ·squashNEON(SB), NOSPLIT, $0-44
 	MOVD $constants<>(SB), R16

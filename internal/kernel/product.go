@@ -194,3 +194,9 @@ func (s *Set) PrefixSums(dst, src []float32) {
 func (s *Set) SuffixSums(strip []float32) {
 	s.runningSum(strip, strip, whole(strip)-Lanes, -Lanes, len(strip)/Lanes)
 }
+
+// CountUpTo sets counts[j] to how many values in column j of the strip limits are at most x[j], for Lanes columns.
+func (s *Set) CountUpTo(counts []int32, x, limits []float32) {
+	rows := whole(limits) / Lanes
+	s.countUpTo(counts[:Lanes], x[:Lanes], limits, rows, uint32(rows))
+}

@@ -13,7 +13,7 @@ var twin = Set{
 	gather:        []variant[gatherFunc]{{1, gatherGo}},
 	scatter:       []variant[scatterFunc]{{1, scatterGo}},
 
-	rowDots: rowDotsGo, transpose: transposeGo, runningSum: runningSumGo,
+	rowDots: rowDotsGo, transpose: transposeGo, runningSum: runningSumGo, countUpTo: countUpToGo,
 	squash: squashGo, squashSlope: squashSlopeGo, dropout: dropoutGo, crossEntropy: crossEntropyGo,
 	adam: adamGo, momentum: momentumGo, drain: drainGo, approach: approachGo, standardize: standardizeGo,
 	dot32: dotGo[float32], dot64: dotGo[float64], axpy32: axpyGo[float32], axpy64: axpyGo[float64],
@@ -120,6 +120,15 @@ func runningSumGo(dst, src []float32, first, step, rows int) {
 	for i := range rows {
 		addScaled(&sum, 1, rowOf(src[first+i*step:], 0))
 		*rowOf(dst[first+i*step:], 0) = sum
+	}
+}
+
+func countUpToGo(counts []int32, x, limits []float32, rows int, _ uint32) {
+	clear(counts)
+	for at, limit := range limits[:rows*Lanes] {
+		if limit <= x[at%Lanes] {
+			counts[at%Lanes]++
+		}
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"example.com/rarebit/internal/kernel"
 )
 
 const (
@@ -82,24 +84,30 @@ func (r *Ranking) bands(blocks Blocks) bands {
 	return b
 }
 
-// ap is the average precision when block k is drawn times[k] times.
-func (b bands) ap(times []float32) float64 {
-	var p Point
-	sum := 0.0
-	for band, counts := range b.attacks {
-		var attacks, normal float32
-		for k, others := range b.normal[band] {
-			attacks, normal = attacks+times[k]*counts[k], normal+times[k]*others
-		}
-		p.True, p.False = p.True+float64(attacks), p.False+float64(normal)
-		if attacks > 0 {
-			sum += float64(attacks) * p.Precision()
+// ap returns, for each row of times, the average precision when block k is drawn times[k] times.
+// The counts of all bands in all resamples are one matrix product.
+func (b bands) ap(times kernel.Panels) []float64 {
+	counts, sums := kernel.NewPanels(times.Cols+1, 2*len(b.attacks)), kernel.NewPanels(times.Rows, 2*len(b.attacks))
+	for band := range b.attacks {
+		for k := range times.Cols {
+			*counts.At(k, 2*band), *counts.At(k, 2*band+1) = b.attacks[band][k], b.normal[band][k]
 		}
 	}
-	if p.False == 0 {
-		return math.NaN()
+	kernel.Best.Multiply(sums, times, counts, new(kernel.Epilogue))
+	values := make([]float64, times.Rows)
+	for i := range values {
+		var p Point
+		for band := range b.attacks {
+			attacks := float64(*sums.At(i, 2*band))
+			if p.True, p.False = p.True+attacks, p.False+float64(*sums.At(i, 2*band+1)); attacks > 0 {
+				values[i] += attacks * p.Precision()
+			}
+		}
+		if values[i] /= p.True; p.False == 0 {
+			values[i] = math.NaN()
+		}
 	}
-	return sum / p.True
+	return values
 }
 
 // ResampledAP returns the AP of each bootstrap resample of the blocks, or nil if AP is undefined or
@@ -108,17 +116,17 @@ func (r *Ranking) ResampledAP(blocks Blocks, seed uint64) []float64 {
 	if !r.BothClasses() || blocks.Count < 5 {
 		return nil
 	}
-	b, times := r.bands(blocks), slices.Repeat([]float32{1}, blocks.Count)
-	bandingError, random := b.ap(times)-r.AP(), rand.New(rand.NewPCG(seed, 0xb007))
-	values := make([]float64, resamples)
-	for i := range values {
-		clear(times)
-		for range times {
-			times[random.IntN(len(times))]++
-		}
-		values[i] = min(max(b.ap(times)-bandingError, 0), 1)
+	times, random := kernel.NewPanels(1+resamples, blocks.Count), rand.New(rand.NewPCG(seed, 0xb007))
+	times.SetRow(0, slices.Repeat([]float32{1}, blocks.Count)) // the records as they are
+	for i := range resamples * blocks.Count {
+		*times.At(1+i/blocks.Count, random.IntN(blocks.Count))++
 	}
-	return values
+	values := r.bands(blocks).ap(times)
+	bandingError := values[0] - r.AP()
+	for i := range values {
+		values[i] = min(max(values[i]-bandingError, 0), 1)
+	}
+	return values[1:]
 }
 
 // Interval returns the central 95% of the values that are defined, or NaNs if under half are.

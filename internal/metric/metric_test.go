@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/rarebit/internal/kernel"
 	. "example.com/rarebit/internal/testkit"
 )
 
@@ -93,7 +94,9 @@ func TestBandsChangeAResampleLittle(t *testing.T) {
 	for i, block := range blocks.Of {
 		weights[i] = times[block]
 	}
-	banded := r.bands(blocks).ap(times)
+	row := kernel.NewPanels(1, blocks.Count)
+	row.SetRow(0, times)
+	banded := r.bands(blocks).ap(row)[0]
 	r.Reset(s.Scores, s.Attack, weights)
 	Near(t, "AP", banded, r.AP(), 1e-3)
 }

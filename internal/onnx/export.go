@@ -171,6 +171,9 @@ func (x *exporter) categories() {
 			}
 		} else {
 			var texts []string
+			for text, place := range f.Texts() {
+				texts, places = append(texts, text), append(places, place)
+			}
 			for place, name := range f.Categories {
 				for _, spelling := range table.Spellings(name) {
 					texts, places = append(texts, spelling), append(places, place)

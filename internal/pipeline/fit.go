@@ -122,7 +122,7 @@ func validSample(plan *Plan) int {
 	if plan.Network.PerClass == 0 {
 		return 0
 	}
-	return max(plan.Network.PerClass, 1<<14)
+	return 1 << 13
 }
 
 func (j *Job) fitNetwork(ctx context.Context, f *Fitted, e *encoding, threads int, onEpoch func(mlp.Epoch, int) error) error {

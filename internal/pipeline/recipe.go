@@ -48,7 +48,7 @@ func auto(given Settings, size Size) Settings {
 	case given["learner"] != MLP:
 		s["per-class"] = "100000"
 	case given["epochs"] == "": // epochs that the user counts are full passes
-		s["per-class"] = strconv.Itoa(max(10_000, size.Records/100))
+		s["per-class"] = strconv.Itoa(max(10_000, size.Records/130))
 	}
 	if given["hidden"] != "" { // and a network that the user shapes is the one trained
 		s["members"] = "1"

@@ -158,6 +158,12 @@ func (j *Job) Finish(ctx context.Context, f *Fitted) (*model.Model, *Report, err
 
 	var duplicates audit.Duplicates
 	var beside sync.WaitGroup
+	var linear *Fitted
+	var linearScores []float32
+	var err error
+	if m.Learner == MLP && j.Options.Baseline != "none" && len(j.Valid)+len(j.Test) > 0 {
+		beside.Go(func() { linear, linearScores, err = j.baseline(ctx, f) })
+	}
 	beside.Go(func() {
 		duplicates = audit.FindDuplicates(j.Table, j.featureColumns(), j.Options.Threads)
 		r.Audit.Conflicts = duplicates.Conflicts(j.IsAttack, j.Train, j.Valid, j.Test)
@@ -179,34 +185,32 @@ func (j *Job) Finish(ctx context.Context, f *Fitted) (*model.Model, *Report, err
 		j.notef("Every validation record also occurs in training, so it cannot choose the epoch or the threshold well.")
 	}
 
-	var err error
-	if m.Learner == MLP && j.Options.Baseline != "none" && len(j.Valid)+len(j.Test) > 0 {
-		if r.Baseline, err = j.baseline(ctx, f, m); err != nil {
-			return m, nil, err
+	if err != nil {
+		return m, nil, err
+	}
+	if linear != nil {
+		compare := func(e *metric.Evaluation, scores []float32) *metric.Comparison {
+			if e == nil {
+				return nil
+			}
+			return e.Compare("the logistic baseline", scores)
 		}
+		r.Baseline = &Baseline{Logistic, linear.Training.Lambda, compare(m.Valid, linear.ValidScores), compare(m.Test, linearScores)}
 	}
 	r.Notes = append([]string{}, j.Notes...)
 	return m, r, nil
 }
 
-func (j *Job) baseline(ctx context.Context, f *Fitted, m *model.Model) (*Baseline, error) {
-	const perClass = 30_000 // keeps the baseline a small part of the run
+// baseline fits logistic regression to a network's features, and scores the test period with it.
+func (j *Job) baseline(ctx context.Context, f *Fitted) (linear *Fitted, testScores []float32, err error) {
+	const perClass = 21_000 // keeps the baseline a small part of the run
 	plan, err := Settings{"learner": Logistic, "per-class": strconv.Itoa(perClass)}.Plan(Size{}, nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	plan.Encoding = f.Plan.Encoding
-	linear, err := j.Fit(ctx, plan, j.Options.Threads, nil)
-	if err != nil {
-		return nil, err
+	if linear, err = j.Fit(ctx, plan, j.Options.Threads, nil); err == nil {
+		testScores, _ = j.score(&model.Model{Encoder: linear.Encoder, Network: linear.Network}, j.Test)
 	}
-	b := &Baseline{Learner: Logistic, Lambda: linear.Training.Lambda}
-	if m.Valid != nil {
-		b.Valid = m.Valid.Compare("the logistic baseline", linear.ValidScores)
-	}
-	if m.Test != nil {
-		scores, _ := j.score(&model.Model{Encoder: linear.Encoder, Network: linear.Network}, j.Test)
-		b.Test = m.Test.Compare("the logistic baseline", scores)
-	}
-	return b, nil
+	return linear, testScores, err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/rarebit/internal/table"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Class is what a label means.
@@ -34,7 +35,7 @@ type Rule struct {
 
 // canonical is the form in which label values are compared. A missing value is empty.
 func canonical(value string) string {
-	value = strings.TrimSpace(value)
+	value = strings.TrimSpace(norm.NFKC.String(value))
 	if x, ok := table.ParseValue(value); ok {
 		return table.Number(x).Spell(nil)
 	}

@@ -92,6 +92,7 @@ func (b *builder) beginRecords(source *Source, first, rows int, plans []plan) {
 }
 
 func (b *builder) addFields(plans []plan, s spelling) {
+	b.block.Fields = make([]Field, 0, len(plans))
 	for _, p := range plans {
 		if !p.skip {
 			b.addField(p, s)

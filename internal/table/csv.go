@@ -89,7 +89,18 @@ func bestSample(text []byte) sample {
 
 // isHeader reports whether record i holds names, judging by the records below it.
 func (s *sample) isHeader(i int) bool {
-	record, namesOverValues, values, recurs := s.records[i], 0, 0, 0
+	names, values, recurs := s.compare(i)
+	return names > values || values == 0 && recurs == 0
+}
+
+func (s *sample) namesOverValues(i int) int {
+	names, _, _ := s.compare(i)
+	return names
+}
+
+// compare counts the cells of record i that are words above values, values, and words that come again below.
+func (s *sample) compare(i int) (namesOverValues, values, recurs int) {
+	record := s.records[i]
 	for c, cell := range record {
 		below, valuesBelow, again := 0, 0, false
 		for _, other := range s.records[i+1:] {
@@ -115,7 +126,7 @@ func (s *sample) isHeader(i int) bool {
 			recurs++
 		}
 	}
-	return namesOverValues > values || values == 0 && recurs == 0
+	return namesOverValues, values, recurs
 }
 
 func cellAt(record []string, c int) string {
@@ -224,6 +235,9 @@ func (o *opener) newCSV(source *Source, text []byte, final bool) (textFormat, er
 		names[0] = strings.TrimPrefix(names[0], "#")
 		c.preamble, source.repairs[TitleLine] = s.starts[header+1], header
 		c.header = bytes.Clone(bytes.TrimRight(text[s.starts[header]:c.preamble], "\r\n"))
+		if next := header + 1; next+2 < len(s.records) && len(s.records[next]) == s.width && !slices.ContainsFunc(s.records[next], isValue) && s.namesOverValues(next) > 1 {
+			c.preamble, source.repairs[TitleLine] = s.starts[next+1], header+1 // a row of units
+		}
 	}
 	if o.Columns != nil {
 		if len(o.Columns) != len(names) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -75,6 +76,9 @@ func (d *delimited) isBlank(text []byte) bool {
 	return true
 }
 
+// totalsRow starts the line that a spreadsheet puts under a column of numbers or times.
+var totalsRow = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?[,;|\t]`)
+
 // findRecords fills b.first with the index in b.ends that precedes each good record, and notes the other lines.
 func (d *delimited) findRecords(b *builder, text []byte, hasQuotes bool) error {
 	const byteOrderMark = len("\ufeff")
@@ -90,6 +94,8 @@ func (d *delimited) findRecords(b *builder, text []byte, hasQuotes bool) error {
 		switch extra := len(line) - len(d.header); {
 		case d.isBlank(line):
 			block.Repairs[EmptyLine]++
+		case d.header != nil && len(b.first) > 0 && int(lineEnd) == len(text)-1 && isDigit(text[b.ends[b.first[0]]+1]) && totalsRow.Match(line[:min(len(line), 16)]):
+			block.Repairs[TitleLine]++
 		case line[0] == d.comment && d.comment != 0:
 		case d.header != nil && extra >= 0 && extra <= byteOrderMark+1 && bytes.EqualFold(bytes.Trim(line, "\ufeff\r"), d.header):
 			block.Repairs[RepeatedHeader]++
@@ -122,7 +128,7 @@ func (d *delimited) parse(b *builder, text []byte) error {
 		return err
 	}
 	b.addFields(d.plans, d.spelling)
-	var fields, fussy []int32 // the columns that are parsed, and those of them that need more than Decimals
+	fields, fussy := make([]int32, 0, len(d.plans)), []int32(nil) // the columns that are parsed, and those of them that need more than Decimals
 	for c, p := range d.plans {
 		if !p.skip && (!p.plain || p.epoch) {
 			fussy = append(fussy, int32(len(fields)))

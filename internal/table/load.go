@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"example.com/rarebit/internal/kernel"
 )
@@ -145,7 +146,7 @@ func (c *Column) encode(texts []string, rows int) []Cell {
 		case slot.key != 0:
 			cells[i] = slot.cell
 		case c.state == growing:
-			cells[i], c.Texts, c.textBytes = TextCell(len(c.Texts)), append(c.Texts, text), c.textBytes+len(text)
+			cells[i], c.Texts, c.textBytes = TextCell(len(c.Texts)), append(c.Texts, strings.Clone(text)), c.textBytes+len(text)
 			if c.codes.fill(slot, key, text, meaning{cell: cells[i]}); len(c.Texts) == maxTexts || c.textBytes > maxTextBytes {
 				c.state = full
 			}

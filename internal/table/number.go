@@ -18,7 +18,8 @@ const (
 	unknownMark   Mark = 1
 )
 
-// Spellings returns the usual ways in which a log writes a category, given as Cell.Spell gives it.
+// Spellings returns the usual ways in which a log writes a number or a missing value, given as
+// Cell.Spell gives it. Other text has none.
 func Spellings(name string) []string {
 	switch name {
 	case "":
@@ -28,7 +29,10 @@ func Spellings(name string) []string {
 	case "1":
 		return []string{name, "1.0", "true", "True", "TRUE"}
 	}
-	return []string{name}
+	if _, isValue := ParseValue(name); isValue {
+		return []string{name}
+	}
+	return nil
 }
 
 // reading is what a text means as a value.
@@ -121,7 +125,7 @@ func grouped(whole, separator string) bool {
 }
 
 func readDecimal(text string, mark Mark) (r reading) {
-	points, separators := 0, 0
+	points, separators, signs := 0, 0, 0
 	for _, c := range text {
 		switch c {
 		case '.':
@@ -130,7 +134,11 @@ func readDecimal(text string, mark Mark) (r reading) {
 			}
 		case ',', '\'', ' ', '\u00a0', '\u202f':
 			separators++
-		case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'e', 'E', '+', '-':
+		case '-', '+':
+			if signs++; signs > 1 { // only an exponent has one
+				return r
+			}
+		case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'e', 'E':
 		default:
 			return r
 		}

@@ -68,7 +68,7 @@ const (
 type Repairs [repairKinds]int
 
 var repairNames = [repairKinds]string{
-	TitleLine:      "lines above the header, skipped",
+	TitleLine:      "lines of title, units or totals, skipped",
 	EmptyLine:      "empty lines, skipped",
 	RepeatedHeader: "repeats of the header, skipped",
 	RepeatedName:   "repeated column names, numbered",

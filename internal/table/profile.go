@@ -2,6 +2,7 @@ package table
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"example.com/rarebit/internal/kernel"
@@ -133,28 +134,36 @@ func Tally(cells []Cell) []Count {
 	return counts
 }
 
+func mix(hash, x uint64) uint64 {
+	hash = (hash ^ x) * 0x9e3779b97f4a7c15
+	return hash ^ hash>>32
+}
+
+// weightedSum is a multilinear hash, whose terms do not wait for each other. Cells are first folded,
+// as the low bits of most are zero.
+func weightedSum(cells []Cell, factors []uint64) (sum uint64) {
+	for c, cell := range cells[:len(factors)] {
+		sum += uint64(cell^cell>>16) * factors[c]
+	}
+	return sum
+}
+
 // Hashes returns a hash of each record's cells in the given columns, and of its indexed features.
 func (t *Table) Hashes(columns []int, threads int) []uint64 {
-	const prime = 0x9e3779b97f4a7c15
-	mix := func(hash, x uint64) uint64 {
-		hash = (hash ^ x) * prime
-		return hash ^ hash>>32
+	factors, random := make([]uint64, len(t.Columns)), rand.NewPCG(1, 1)
+	for _, c := range columns {
+		factors[c] = random.Uint64() | 1
 	}
 	hashes := make([]uint64, t.Rows)
 	kernel.Each(threads, len(t.blocks), func(_, k int) {
 		b := t.blocks[k]
 		for i := range b.Rows {
-			r, hash, c := b.Record(i), uint64(prime), 1
-			for ; c < len(columns); c += 2 {
-				hash = mix(hash, uint64(r.Cells[columns[c-1]])<<32|uint64(r.Cells[columns[c]]))
-			}
-			if c == len(columns) {
-				hash = mix(hash, uint64(r.Cells[columns[c-1]]))
-			}
+			r := b.Record(i)
+			hash := weightedSum(r.Cells, factors)
 			for e, index := range r.Index {
 				hash = mix(hash, uint64(index)<<32|uint64(math.Float32bits(r.Value[e])))
 			}
-			hashes[t.starts[k]+i] = hash
+			hashes[t.starts[k]+i] = mix(mix(hash, 0), 0)
 		}
 	})
 	return hashes

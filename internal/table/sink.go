@@ -18,6 +18,8 @@ type Sink struct {
 	seen    dictionary
 	texts   []string
 	stamps  *stamps
+	dates   dateMemo
+	arena   strings.Builder // holds the texts, to save an allocation for each
 	kept    []string
 	wide    []float64
 	repairs Repairs
@@ -47,7 +49,7 @@ func setAt[T any](list []T, i int, value, filler T) []T {
 
 func (k *Sink) stamp(row int, s stamp) {
 	if k.stamps == nil {
-		k.stamps = new(stamps)
+		k.stamps = &stamps{at: make([]int64, 0, 256)}
 	}
 	k.stamps.set(row, s)
 }
@@ -128,7 +130,7 @@ func (k *Sink) interpret(row int, raw string, unsought bool) (m meaning, anyRow 
 			return meaning{cell: Instant}, false
 		}
 	}
-	if s, ok := parseStamp(text); ok && (k.timeFormat == "" || !k.forced) {
+	if s, ok := k.dates.parse(text); ok && (k.timeFormat == "" || !k.forced) {
 		k.stamp(row, s)
 		k.wasTime = true
 		return meaning{cell: Instant}, false
@@ -151,7 +153,13 @@ func (k *Sink) interpret(row int, raw string, unsought bool) (m meaning, anyRow 
 	if len(clean) != len(text) {
 		repair = NotUTF8
 	}
-	k.texts = append(k.texts, strings.Clone(clean))
+	if k.arena.Cap()-k.arena.Len() < len(clean) {
+		size := min(4*k.arena.Cap()+32, 4<<10)
+		k.arena = strings.Builder{}
+		k.arena.Grow(max(size, len(clean)))
+	}
+	k.arena.WriteString(clean)
+	k.texts = append(k.texts, k.arena.String()[k.arena.Len()-len(clean):])
 	return meaning{TextCell(len(k.texts) - 1), uint8(repair)}, true
 }
 

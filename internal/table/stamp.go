@@ -207,7 +207,15 @@ func (c *cursor) timeOfDay() (offset time.Duration, traits trait, ok bool) {
 }
 
 // parseStamp reads a date, a time of day, or both.
-func parseStamp(text string) (s stamp, ok bool) {
+func parseStamp(text string) (stamp, bool) { return new(dateMemo).parse(text) }
+
+// dateMemo remembers the last date that had its year first, as the next record's is mostly the same.
+type dateMemo struct {
+	text [len("2006-01-02")]byte
+	day  stamp
+}
+
+func (m *dateMemo) parse(text string) (s stamp, ok bool) {
 	const shortest, longest = len("1:05"), 48
 	if len(text) < shortest || len(text) > longest || text[3] == '.' && isDigit(text[2]) {
 		return s, false
@@ -227,7 +235,12 @@ func parseStamp(text string) (s stamp, ok bool) {
 			}
 		}
 	}
-	if s, ok = c.date(); !ok || c.at == len(text) {
+	if ok = m.text[0] != 0 && strings.HasPrefix(text, string(m.text[:])); ok {
+		s, c.at = m.day, len(m.text)
+	} else if s, ok = c.date(); ok && c.at == len(m.text) && leadingDigits(text) == len("2006") {
+		m.text, m.day = [len(m.text)]byte([]byte(text)), s
+	}
+	if !ok || c.at == len(text) {
 		s.traits |= dateOnly
 		return s, ok
 	}

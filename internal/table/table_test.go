@@ -133,6 +133,7 @@ func TestOddities(t *testing.T) {
 		{"1,x\n2,y\n", "c1 c2|1 'x'|2 'y'", Options{}},
 		{"1,x\n2,y\n", "p q|1 'x'|2 'y'", Options{Columns: []string{"p", "q"}}},
 		{"normal\ndos\n", "label|'normal'|'dos'", Options{Columns: []string{"label"}}},
+		{"a,b\nkB,count\n1,2\n3,4\n5,6\nTotal,12\n", "a b|1 2|3 4|5 6", Options{}},
 		{"1,x\n", "q|'x'", Options{Expected: []string{"p", "q", "label"}, Only: []string{"q"}}},
 		{",0,1,y\n0,5,6,a\n", "Unnamed: 0 0 1 y|0 5 6 'a'", Options{}},
 		{kdd + ",normal,21\n", "label difficulty|'normal' 21", Options{Only: []string{"label", "difficulty"}}},

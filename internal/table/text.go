@@ -8,8 +8,8 @@ import (
 	"regexp"
 )
 
-// chunkSize keeps a chunk, its separators and its cells in the second-level cache.
-const chunkSize = 192 << 10
+// chunkSize is about what the second-level cache holds.
+const chunkSize = 320 << 10
 
 // textFormat is a format whose records are lines.
 type textFormat interface {

@@ -42,6 +42,7 @@ var routines = []routine{
 	{"rowDots", "dst, a, weights []float32, rows, panels, aStride int", rowDots},
 	{"transpose", "dst, src []float32, blocks, dstStride int", transpose},
 	{"runningSum", "dst, src []float32, first, step, rows int", runningSum},
+	{"countUpTo", "counts []int32, x, limits []float32, rows int, total uint32", countUpTo},
 	{"squash", "x []float32, n int, slope, height, low float32", squash},
 	{"squashSlope", "delta, y []float32, n int, low, high, scale float32", squashSlope},
 	{"dropout", "x []float32, lanes []int32, n int, key uint32, limit, scale float32", dropout},

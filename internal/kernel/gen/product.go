@@ -290,3 +290,22 @@ func runningSum(w *writer) {
 		w.advance(src, "step")
 	})
 }
+
+func countUpTo(w *writer) {
+	counts, x, limits, values, sums, limit := w.arg("counts"), w.arg("x"), w.arg("limits"), w.vectors(w.perLine()), w.vectors(w.perLine()), w.vec()
+	for j := range values {
+		w.load(values[j], x, j*w.vectorBytes())
+		w.splatArgument(sums[j], "total")
+	}
+	w.repeat(w.arg("rows"), 1, func() {
+		for j, sum := range sums {
+			w.load(limit, limits, j*w.vectorBytes())
+			w.apply(greater, limit, limit, values[j])
+			w.apply(addInt, sum, sum, limit) // a mask is −1
+		}
+		w.addConst(limits, line)
+	})
+	for j, sum := range sums {
+		w.store(sum, counts, j*w.vectorBytes())
+	}
+}
