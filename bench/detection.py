@@ -76,4 +76,4 @@ def ablation() -> None:
 
 
 def tuned() -> None:
-    measure(written(panel), {"rarebit tune --time-limit 30s": partial(with_rarebit, "tune", "--time-limit 30s")})
+    measure(written(panel), {"`train`": DEFAULTS["rarebit"], "`tune --time-limit 30s`": partial(with_rarebit, "tune", "--time-limit 30s")}, seeds=(0,))

@@ -6,6 +6,7 @@ import sys
 import warnings
 
 import detection
+import digits
 import jobs
 import linear
 import networks
@@ -22,6 +23,7 @@ SUITES = {
     "jobs": jobs.run,
     "memory": jobs.memory,
     "service": service.run,
+    "digits": digits.run,
     "panel": detection.run,
     "ablation": detection.ablation,
     "panel-tuned": detection.tuned,

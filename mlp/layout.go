@@ -40,16 +40,17 @@ func (l layer) weights(flat []float32) kernel.Panels {
 	return kernel.Panels{Data: l.vector(flat), Rows: rows, Cols: l.outputs, Stride: rows * kernel.Lanes}
 }
 
-// eachWeight visits the weights with their index in Layer.Weights.
-func (l layer) eachWeight(flat []float32, visit func(at int, weight *float32)) {
+// eachRun visits the weights in the order of their storage, in runs, each with its index in Layer.Weights.
+func (l layer) eachRun(flat []float32, visit func(at int, run []float32)) {
+	if l.isOutput {
+		visit(0, l.vector(flat)[:l.inputs])
+		return
+	}
 	panels := l.weights(flat)
-	for i := range l.inputs {
-		if l.isOutput {
-			visit(i, &flat[l.at+i])
-			continue
-		}
-		for j := range l.outputs {
-			visit(i*l.outputs+j, panels.At(i, j))
+	for k := range panels.Count() {
+		strip, width := panels.Strip(k), min(kernel.Lanes, l.outputs-k*kernel.Lanes)
+		for i := range l.inputs {
+			visit(i*l.outputs+k*kernel.Lanes, strip[i*kernel.Lanes:][:width])
 		}
 	}
 }

@@ -63,7 +63,7 @@ func New(activation Activation, layers ...Layer) (*Network, error) {
 	}
 	n := newNetwork(activation, widths)
 	for k, l := range layers {
-		n.layout[k].eachWeight(n.params, func(at int, w *float32) { *w = l.Weights[at] })
+		n.layout[k].eachRun(n.params, func(at int, run []float32) { copy(run, l.Weights[at:]) })
 		copy(n.layout[k].bias(n.params), l.Bias)
 	}
 	if !finite(n.params) {
@@ -85,7 +85,7 @@ func (n *Network) Layers() []Layer {
 	layers := make([]Layer, len(n.layout))
 	for k, l := range n.layout {
 		weights := make([]float32, l.inputs*l.outputs)
-		l.eachWeight(n.params, func(at int, w *float32) { weights[at] = *w })
+		l.eachRun(n.params, func(at int, run []float32) { copy(weights[at:], run) })
 		layers[k] = Layer{l.inputs, l.outputs, weights, slices.Clone(l.bias(n.params)[:l.outputs])}
 	}
 	return layers
@@ -118,7 +118,12 @@ func (n *Network) withParams(params []float32) *Network {
 func clone(params []float32) []float32 { return append(kernel.Floats(len(params))[:0], params...) }
 
 func finite(values []float32) bool {
-	return !slices.ContainsFunc(values, func(x float32) bool { return x-x != 0 })
+	const exponent = 0x7f800000 // all ones in NaN and infinity, so adding one to it carries
+	carries := uint32(0)
+	for _, x := range values {
+		carries |= math.Float32bits(x)&exponent + 1<<23
+	}
+	return carries>>31 == 0
 }
 
 // Init is a rule for the first weights of a layer with m inputs and n outputs.
@@ -131,20 +136,27 @@ const (
 	He      Init = "he"      // weights normal with deviation √(2/m), biases zero (He et al., 2015)
 )
 
-func (n *Network) initialize(rule Init, random *rand.Rand) {
+func (n *Network) initialize(rule Init, source *rand.PCG) {
+	normal := rand.New(source)
 	for _, l := range n.layout {
-		within := func(limit float64) float32 { return float32(limit * (2*random.Float64() - 1)) }
-		draw := func() float32 { return within(1 / math.Sqrt(float64(l.inputs))) }
-		switch rule {
-		case Glorot:
-			draw = func() float32 { return within(math.Sqrt(6 / float64(l.inputs+l.outputs))) }
-		case He:
-			draw = func() float32 { return float32(random.NormFloat64() * math.Sqrt(2/float64(l.inputs))) }
-		default:
-			for j := range l.outputs {
-				l.bias(n.params)[j] = draw()
+		limit := 1 / math.Sqrt(float64(l.inputs))
+		draw := func(_ int, run []float32) {
+			for j := range run {
+				run[j] = float32(limit * 0x1p-63 * float64(int64(source.Uint64())))
 			}
 		}
-		l.eachWeight(n.params, func(_ int, w *float32) { *w = draw() })
+		switch rule {
+		case Glorot:
+			limit = math.Sqrt(6 / float64(l.inputs+l.outputs))
+		case He:
+			draw = func(_ int, run []float32) {
+				for j := range run {
+					run[j] = float32(normal.NormFloat64() * math.Sqrt2 * limit)
+				}
+			}
+		default:
+			draw(0, l.bias(n.params)[:l.outputs])
+		}
+		l.eachRun(n.params, draw)
 	}
 }

@@ -103,7 +103,7 @@ func newRun(train, valid *Data, options Options) (*run, error) {
 	if o.Start != nil {
 		copy(net.params, o.Start.params)
 	} else {
-		net.initialize(o.Init, rand.New(rand.NewPCG(o.Seed, 1)))
+		net.initialize(o.Init, rand.NewPCG(o.Seed, 1))
 		if o.PriorBias {
 			net.layout.output().bias(net.params)[0] = float32(math.Log(r.PosWeight * classes[1] / classes[0]))
 		}

@@ -182,6 +182,10 @@ func withoutSeparators(text string, mark Mark) (_ string, r reading) {
 // ParseValue reads trimmed text as the reader would in a file with decimal points.
 // A missing value is NaN; ok is false for any other text that is not a number.
 func ParseValue(text string) (value float64, ok bool) {
+	if whole := leadingDigits(text); whole > 0 && whole < 30 && (whole == len(text) || text[whole] == '.' && whole+1+leadingDigits(text[whole+1:]) == len(text)) {
+		value, _ = strconv.ParseFloat(text, 64) // the usual case, which cannot fail
+		return value, true
+	}
 	r := readValue(text, Point)
 	return r.value, r.isValue
 }
