@@ -1,6 +1,6 @@
 module example.com/rarebit
 
-go 1.26.8
+go 1.26.0
 
 require (
 	github.com/itchyny/timefmt-go v0.1.9
