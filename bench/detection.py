@@ -1,4 +1,5 @@
 """Test AP and seconds on the panel, beside LightGBM. Each figure is the mean of seeds 0, 1 and 2."""
+
 import statistics
 import time
 from collections.abc import Callable
@@ -20,8 +21,23 @@ Entrant = Callable[[Path, int], tuple[float, float]]  # gives AP and seconds
 def with_rarebit(command: str, flags: str, task: Path, seed: int) -> tuple[float, float]:
     """The whole command is timed."""
     start = time.perf_counter()
-    report = rarebit(command, task / "train.csv", "--valid", task / "valid.csv", "--test", task / "test.csv", "--family", "family",
-                     "--seed", seed, "--baseline", "none", "-o", WORK / "model", *flags.split())
+    report = rarebit(
+        command,
+        task / "train.csv",
+        "--valid",
+        task / "valid.csv",
+        "--test",
+        task / "test.csv",
+        "--family",
+        "family",
+        "--seed",
+        seed,
+        "--baseline",
+        "none",
+        "-o",
+        WORK / "model",
+        *flags.split(),
+    )
     return report["test"]["ap"], time.perf_counter() - start
 
 
@@ -71,9 +87,23 @@ def run() -> None:
 
 def ablation() -> None:
     """The development tasks, with one part of the recipe turned off at a time."""
-    flags = ("--knots 0", "--clip 100", "--members 1", "--prior-bias no", "--schedule constant", "--l2 0", "--dropout 0", "--per-class 0", "--recipe plain")
+    flags = (
+        "--knots 0",
+        "--clip 100",
+        "--members 1",
+        "--prior-bias no",
+        "--schedule constant",
+        "--l2 0",
+        "--dropout 0",
+        "--per-class 0",
+        "--recipe plain",
+    )
     measure(written(development), DEFAULTS | {f"`{flag}`": partial(with_rarebit, "train", flag) for flag in flags})
 
 
 def tuned() -> None:
-    measure(written(panel), {"`train`": DEFAULTS["rarebit"], "`tune --time-limit 30s`": partial(with_rarebit, "tune", "--time-limit 30s")}, seeds=(0,))
+    measure(
+        written(panel),
+        {"`train`": DEFAULTS["rarebit"], "`tune --time-limit 30s`": partial(with_rarebit, "tune", "--time-limit 30s")},
+        seeds=(0,),
+    )

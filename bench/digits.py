@@ -1,4 +1,5 @@
 """The chi-squared kernel map beside the plain linear SVM, on optdigits."""
+
 import json
 
 import numpy as np

@@ -1,4 +1,5 @@
 """Interleaved timing, and the ways to call rarebit from a benchmark."""
+
 import json
 import os
 import statistics
@@ -52,6 +53,7 @@ def timer(run: Callable[[], object]) -> Timer:
         start = time.perf_counter()
         run()
         return time.perf_counter() - start
+
     return timed
 
 
@@ -68,7 +70,10 @@ def race(work: str, ours: Timer, peers: dict[str, Timer]) -> dict[str, float]:
     fastest = min(peers, key=lambda name: median[name])
     ratios = [theirs / mine for theirs, mine in zip(times[fastest], times["rarebit"], strict=True)]
     others = ", ".join(f"{name} {median[name]:.3g}" for name in sorted(peers, key=lambda name: median[name]))
-    print(f"| {work} | {median['rarebit']:.3g} | {others} | {statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f}) |", flush=True)
+    print(
+        f"| {work} | {median['rarebit']:.3g} | {others} | {statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f}) |",
+        flush=True,
+    )
     return {name: median[name] / median["rarebit"] for name in peers}
 
 

@@ -1,4 +1,5 @@
 """Whole jobs: training on a large log, a grid search, and an evaluation."""
+
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -18,9 +19,16 @@ def with_lightgbm(log: Path, test_start: float, scores: dict[str, float]) -> Non
     """Read, fit on the first 70%, and judge on the records from test_start on."""
     rows = read_polars(log)
     y = ~rows["label"].str.starts_with("normal").to_numpy()
-    x = rows.drop("label", "time", strict=False).with_columns(polars.col(polars.String).cast(polars.Categorical).to_physical()).cast(polars.Float32).to_numpy()
+    x = (
+        rows.drop("label", "time", strict=False)
+        .with_columns(polars.col(polars.String).cast(polars.Categorical).to_physical())
+        .cast(polars.Float32)
+        .to_numpy()
+    )
     train, test = int(0.7 * len(y)), int(test_start * len(y))
-    scores["LightGBM"] = average_precision_score(y[test:], lightgbm.LGBMClassifier(verbose=-1).fit(x[:train], y[:train]).predict_proba(x[test:])[:, 1])
+    scores["LightGBM"] = average_precision_score(
+        y[test:], lightgbm.LGBMClassifier(verbose=-1).fit(x[:train], y[:train]).predict_proba(x[test:])[:, 1]
+    )
 
 
 def with_rarebit(log: Path, scores: dict[str, float]) -> None:
@@ -32,12 +40,16 @@ def grid_search(log: Path) -> None:
     y, train, valid = rows.pop("label") != "normal", int(0.7 * len(rows)), int(0.85 * len(rows))
     grid = {"hidden_layer_sizes": [(64,), (64, 64)], "learning_rate_init": [0.001, 0.003], "batch_size": [128, 256]}
     split = PredefinedSplit(np.where(np.arange(valid) < train, -1, 0))
-    search = GridSearchCV(MLPClassifier(max_iter=20, tol=0, n_iter_no_change=20), grid, scoring="average_precision", cv=split, n_jobs=-1, refit=False)
+    search = GridSearchCV(
+        MLPClassifier(max_iter=20, tol=0, n_iter_no_change=20), grid, scoring="average_precision", cv=split, n_jobs=-1, refit=False
+    )
     search.fit(encoder(rows[:train]).transform(rows[:valid]), y[:valid])
 
 
 def peak_megabytes(*args: object) -> float:
-    done = subprocess.run(["time", "-f", "%M", built("./cmd/rarebit"), *map(str, args)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        ["time", "-f", "%M", built("./cmd/rarebit"), *map(str, args)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+    )
     return int(done.stderr.split()[-1]) * 1024 / 1e6
 
 
@@ -45,19 +57,30 @@ def run() -> None:
     heading("Whole job")
     distinct, scores = made("distinct.csv", lambda path: worker("flows", path, 2_000_000)), dict[str, float]()
     for log, test_start in (flows(), 0.7), (distinct, 0.85):  # for the second, both tools get the same periods
-        race(f"`train` {log.name}", timer(partial(with_rarebit, log, scores)), {"polars and LightGBM": timer(partial(with_lightgbm, log, test_start, scores))})
+        race(
+            f"`train` {log.name}",
+            timer(partial(with_rarebit, log, scores)),
+            {"polars and LightGBM": timer(partial(with_lightgbm, log, test_start, scores))},
+        )
 
     log = built_demo()
     tries = "--try hidden=64,64x64 --try rate=0.001,0.003 --try batch=128,256 --recipe plain --epochs 20 --baseline none".split()
-    race("`tune`, 8 trials of 20 epochs", timer(partial(rarebit, "tune", log, *tries, "-o", WORK / "model")),
-         {"scikit-learn's grid search": timer(partial(grid_search, log))})
+    race(
+        "`tune`, 8 trials of 20 epochs",
+        timer(partial(rarebit, "tune", log, *tries, "-o", WORK / "model")),
+        {"scikit-learn's grid search": timer(partial(grid_search, log))},
+    )
 
     random = np.random.default_rng(0)
     y = random.random(10_000_000) < 0.01
     x = random.normal(2.0 * y).astype(np.float32)
     x.tofile(WORK / "many.scores")
     y.astype(np.float32).tofile(WORK / "many.labels")
-    race("Every figure for ten million scores", worker_timer("evaluate", WORK / "many"), {"scikit-learn's AP alone": timer(partial(average_precision_score, y, x))})
+    race(
+        "Every figure for ten million scores",
+        worker_timer("evaluate", WORK / "many"),
+        {"scikit-learn's AP alone": timer(partial(average_precision_score, y, x))},
+    )
     print("\nTest AP on distinct.csv:", ", ".join(f"{name} {ap:.3f}" for name, ap in scores.items()))
 
 

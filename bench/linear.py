@@ -2,6 +2,7 @@
 
 Each side gets the loosest tolerance on its ladder that reaches the target.
 """
+
 import statistics
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,5 @@
 """LIBLINEAR and VLFeat behind one signature: a tolerance goes in, weights and bias come out."""
+
 import ctypes
 from collections.abc import Callable
 from ctypes import POINTER, Structure, c_double, c_int, c_uint64, c_void_p
@@ -20,6 +21,7 @@ def with_sklearn(x: Any, y: Vector, loss: str, lam: float, dual: bool) -> Fit:
         model = LinearSVC(loss="hinge", **options) if loss == "hinge" else LogisticRegression(solver="liblinear", **options)
         model.fit(x, y)
         return model.coef_[0], model.intercept_[0]
+
     return fit
 
 
@@ -29,8 +31,17 @@ class Problem(Structure):
 
 class Parameter(Structure):
     """As linear.h of LIBLINEAR 2.3 has it."""
-    _fields_ = (("solver_type", c_int), ("eps", c_double), ("C", c_double), ("nr_weight", c_int),
-                ("weight_label", c_void_p), ("weight", c_void_p), ("p", c_double), ("init_sol", c_void_p))
+
+    _fields_ = (
+        ("solver_type", c_int),
+        ("eps", c_double),
+        ("C", c_double),
+        ("nr_weight", c_int),
+        ("weight_label", c_void_p),
+        ("weight", c_void_p),
+        ("p", c_double),
+        ("init_sol", c_void_p),
+    )
 
 
 def with_liblinear(x: Any, y: Vector, loss: str, lam: float, dual: bool) -> Fit:
@@ -59,6 +70,7 @@ def with_liblinear(x: Any, y: Vector, loss: str, lam: float, dual: bool) -> Fit:
         w = np.ctypeslib.as_array(model.w, (width + 1,)) * model.label[0]
         library.free_and_destroy_model(ctypes.byref(handle))
         return w[:-1], w[-1]
+
     return fit
 
 
@@ -69,7 +81,11 @@ def with_vlfeat(x: Vector, y: Vector, loss: str, lam: float) -> Fit:
     library.vl_svm_get_model.restype = POINTER(c_double)
 
     def fit(tolerance: float) -> tuple[Vector, float]:
-        svm = c_void_p(library.vl_svm_new(sdca, c_void_p(x.ctypes.data), c_uint64(x.shape[1]), c_uint64(len(y)), c_void_p(y.ctypes.data), c_double(lam)))
+        svm = c_void_p(
+            library.vl_svm_new(
+                sdca, c_void_p(x.ctypes.data), c_uint64(x.shape[1]), c_uint64(len(y)), c_void_p(y.ctypes.data), c_double(lam)
+            )
+        )
         library.vl_svm_set_loss(svm, {"hinge": 0, "logistic": 4}[loss])
         library.vl_svm_set_epsilon(svm, c_double(tolerance))
         library.vl_svm_set_max_num_iterations(svm, c_uint64(200 * len(y)))
@@ -77,4 +93,5 @@ def with_vlfeat(x: Vector, y: Vector, loss: str, lam: float) -> Fit:
         w, b = np.ctypeslib.as_array(library.vl_svm_get_model(svm), (x.shape[1],)).copy(), library.vl_svm_get_bias(svm)
         library.vl_svm_delete(svm)
         return w, b
+
     return fit

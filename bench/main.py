@@ -2,6 +2,7 @@
 
 usage: bench/run [SUITE]...
 """
+
 import sys
 import warnings
 

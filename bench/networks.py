@@ -1,4 +1,5 @@
 """One epoch of MLP training in float32: ReLU, cross-entropy, Adam, shuffled dense records in memory."""
+
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -41,6 +42,7 @@ def with_torch(x: Floats, y: Floats, widths: tuple[int, ...], batch: int) -> Epo
             optimizer.zero_grad()
             loss(net(records[rows]), labels[rows]).backward()
             optimizer.step()
+
     return epoch
 
 
@@ -64,6 +66,7 @@ def with_jax(x: Floats, y: Floats, widths: tuple[int, ...], batch: int) -> Epoch
             value, gradient = jax.value_and_grad(loss)(carried[0], records[rows], labels[rows])
             change, state = optimizer.update(gradient, carried[1])
             return (optax.apply_updates(carried[0], change), state), value
+
         return jax.lax.scan(step, start, order)
 
     start = first, optimizer.init(first)
@@ -81,5 +84,8 @@ def run() -> None:
         x.tofile(WORK / "net.values")
         y.tofile(WORK / "net.labels")
         peers = {"JAX": with_jax, "PyTorch": with_torch, "scikit-learn": with_sklearn}
-        race(f"{'-'.join(map(str, widths))}-1, {batch}, {count:,}", worker_timer("mlp", WORK / "net", ",".join(map(str, widths)), batch),
-             {name: timer(peer(x, y, widths, batch)) for name, peer in peers.items()})
+        race(
+            f"{'-'.join(map(str, widths))}-1, {batch}, {count:,}",
+            worker_timer("mlp", WORK / "net", ",".join(map(str, widths)), batch),
+            {name: timer(peer(x, y, widths, batch)) for name, peer in peers.items()},
+        )

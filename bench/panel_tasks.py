@@ -3,6 +3,7 @@
 The panel is what rarebit is judged on. Its defaults were chosen on the panel's validation figures and
 on the development tasks, which hold none of the panel's test records.
 """
+
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -88,8 +89,14 @@ def development() -> Iterator[tuple[str, Task]]:
     kdd = pd.read_csv(DATA / "kddcup99" / "kddcup.data_10_percent.gz", names=[*kdd_names(), "family"]).drop_duplicates()
     yield "kdd99-order", periods(rare(marked(kdd[::2], "normal."), 0.03), 0.3, 0.4)
     past = marked(nsl_kdd("KDDTrain.zip"), "normal")
-    yield "nsl-kdd-new-families", withheld(periods(mixed(rare(past[past.family != "neptune"], 0.03))), ["satan", "nmap", "back", "warezclient", "pod"])
-    yield "synthetic", periods(marked(pd.read_csv(built_demo()).drop(columns="time").rename(columns={"label": "family"}), "normal"), 0.5, 0.64)
+    yield (
+        "nsl-kdd-new-families",
+        withheld(periods(mixed(rare(past[past.family != "neptune"], 0.03))), ["satan", "nmap", "back", "warezclient", "pod"]),
+    )
+    yield (
+        "synthetic",
+        periods(marked(pd.read_csv(built_demo()).drop(columns="time").rename(columns={"label": "family"}), "normal"), 0.5, 0.64),
+    )
     flows = westermo("IT_M_Label")
     yield "westermo-early", periods(rare(flows[: len(flows) * 2 // 3], 0.04))
 

@@ -1,4 +1,5 @@
 """From bytes to typed columns in memory."""
+
 import gzip
 import shutil
 from collections.abc import Callable
@@ -24,14 +25,18 @@ def made(name: str, write: Callable[[Path], object]) -> Path:
 def flows() -> Path:
     """KDD Cup 99's 10% file four times over, with a header: two million records of short cells."""
     records = DATA / "kddcup99" / "kddcup.data_10_percent.gz"
-    return made("flows.csv", lambda path: path.write_bytes(",".join([*kdd_names(), "label\n"]).encode() + gzip.decompress(records.read_bytes()) * 4))
+    return made(
+        "flows.csv", lambda path: path.write_bytes(",".join([*kdd_names(), "label\n"]).encode() + gzip.decompress(records.read_bytes()) * 4)
+    )
 
 
 def cic() -> Path:
     """The corrected CICIDS2017 sample sixteen times over: long decimals, addresses and times."""
+
     def write(path: Path) -> None:
         files = [gzip.decompress(file.read_bytes()).partition(b"\n") for file in sorted((DATA / "cicids2017-improved").iterdir())]
         path.write_bytes(files[0][0] + b"\n" + b"".join(file[2] for file in files) * 16)
+
     return made("cic.csv", write)
 
 
@@ -63,5 +68,8 @@ def run() -> None:
         (made("zeek.jsonl", write_zeek_json), lines),
         (made("flows.parquet", lambda path: read_polars(flows()).write_parquet(path)), columnar),
     ):
-        race(f"{path.name}, {path.stat().st_size / 1e6:.0f} MB", worker_timer("read", path),
-             {name: timer(partial(read, path)) for name, read in readers.items()})
+        race(
+            f"{path.name}, {path.stat().st_size / 1e6:.0f} MB",
+            worker_timer("read", path),
+            {name: timer(partial(read, path)) for name, read in readers.items()},
+        )

@@ -1,4 +1,5 @@
 """The public data sets, as the benchmarks use them."""
+
 from typing import Any
 
 import numpy as np

@@ -2,6 +2,7 @@
 
 usage: python scripts/references.py
 """
+
 import json
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,11 @@ def flat(tensor: torch.Tensor) -> list[float]:
 
 
 def layers(net: torch.nn.Sequential) -> list[dict[str, Any]]:
-    return [{"Inputs": part.in_features, "Outputs": part.out_features, "Weights": flat(part.weight.T), "Bias": flat(part.bias)}
-            for part in net if isinstance(part, torch.nn.Linear)]
+    return [
+        {"Inputs": part.in_features, "Outputs": part.out_features, "Weights": flat(part.weight.T), "Bias": flat(part.bias)}
+        for part in net
+        if isinstance(part, torch.nn.Linear)
+    ]
 
 
 def optimizer_runs() -> dict[str, Any]:
@@ -53,9 +57,16 @@ def rankings() -> list[dict[str, Any]]:
     for digits in 4, 1, 0:
         attack = random.random(60) < 0.25
         scores, weights = np.round(random.normal(attack, 1), digits), random.integers(1, 5, 60)
-        cases.append({"Scores": scores.tolist(), "Attack": attack.tolist(), "Weights": weights.tolist(),
-                      "AP": average_precision_score(attack, scores), "ROCAUC": roc_auc_score(attack, scores),
-                      "WeightedAP": average_precision_score(attack, scores, sample_weight=weights)})
+        cases.append(
+            {
+                "Scores": scores.tolist(),
+                "Attack": attack.tolist(),
+                "Weights": weights.tolist(),
+                "AP": average_precision_score(attack, scores),
+                "ROCAUC": roc_auc_score(attack, scores),
+                "WeightedAP": average_precision_score(attack, scores, sample_weight=weights),
+            }
+        )
     return cases
 
 

@@ -4,6 +4,7 @@ usage: python scripts/run_onnx.py GRAPH < RECORDS
 
 RECORDS is a JSON array of flat objects. It prints an array of results.
 """
+
 import json
 import sys
 from typing import Any
@@ -25,5 +26,7 @@ if __name__ == "__main__":
     np.seterr(over="ignore")  # a number past float32 becomes infinite, as in rarebit
     onnx.checker.check_model(sys.argv[1], full_check=True)
     session, given = onnxruntime.InferenceSession(sys.argv[1]), json.load(sys.stdin)
-    outputs = session.run(["score", "probability", "alert"], {i.name: column(i.name, i.type, i.shape[1], given) for i in session.get_inputs()})
+    outputs = session.run(
+        ["score", "probability", "alert"], {i.name: column(i.name, i.type, i.shape[1], given) for i in session.get_inputs()}
+    )
     json.dump([{"score": float(s), "probability": float(p), "alert": bool(a)} for s, p, a in zip(*outputs, strict=True)], sys.stdout)
