@@ -90,6 +90,5 @@ def run() -> None:
     small = WORK / "small.csv"
     read_polars(log).head(1000).write_csv(small)
     for args in ("train", small, "-o", WORK / "small.rarebit"), ("score", WORK / "small.rarebit", small):
-        print(
-            f"\n`{args[0]}` of 1,000 records, from start to exit: {1e3 * np.median([timer(partial(with_command, *args))() for _ in range(21)]):.0f} ms"
-        )
+        seconds = np.median([timer(partial(with_command, *args))() for _ in range(21)])
+        print(f"\n`{args[0]}` of 1,000 records, from start to exit: {1e3 * seconds:.0f} ms")
