@@ -46,7 +46,7 @@ type Options struct {
 	Threads int // zero selects all cores
 }
 
-func isFinite(x float64) bool { return x-x == 0 }
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // Check reports the first option that is wrong whatever the data.
 func (o Options) Check(lambda float64) error {

@@ -44,6 +44,10 @@ func auto(given Settings, size Size) Settings {
 	rarer := float64(min(size.Attacks, size.Records-size.Attacks)) / records
 	s["l2"] = strconv.FormatFloat(min(1.5e-4, 0.005*rarer, 10/records), 'g', 2, 64)
 
+	if size.Records > 500_000 { // few records come twice, and the noise of the steps limits the fit
+		s["rate"] = "0.003"
+	}
+
 	switch {
 	case given["learner"] != MLP:
 		s["per-class"] = "100000"
