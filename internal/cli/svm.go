@@ -5,9 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
-	"sync"
 
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/pipeline"
@@ -78,10 +78,11 @@ func wholeNumber(target *int64, least float64) parsed {
 
 // check settles the flags that depend on others. To the packages, zero would select a default.
 func (s *svmCall) check(flags *pflag.FlagSet) error {
-	for name, value := range map[string]float64{"epsilon": s.Training.Epsilon, "gamma": s.kernelMap.Gamma, "period": s.kernelMap.Period} {
-		if flags.Changed(name) && value == 0 && name == "epsilon" {
-			s.Training.Epsilon = 5e-324
-		} else if flags.Changed(name) && value == 0 {
+	if s.Training.Epsilon == 0 {
+		s.Training.Epsilon = math.SmallestNonzeroFloat64
+	}
+	for name, value := range map[string]float64{"gamma": s.kernelMap.Gamma, "period": s.kernelMap.Period} {
+		if flags.Changed(name) && value == 0 {
 			return pipeline.Usagef("--%s is 0; it must be above 0", name)
 		}
 	}
@@ -104,14 +105,13 @@ func (a *app) runSVM(ctx context.Context, path string, s *svmCall, flags *pflag.
 		return err
 	}
 	if s.Training.Seed, s.Training.Threads, s.Training.Log = a.seed, a.threads, a.log.w; s.trace != "" {
-		create := sync.OnceValues(func() (*os.File, error) { return os.Create(s.trace) }) // not before there is a line for it
 		var file *os.File
 		var traceErr error
 		s.Training.DiagnosticFunction = func(info svm.Info) {
-			if traceErr != nil {
-				return
+			if file == nil && traceErr == nil { // not before there is a line for it
+				file, traceErr = os.Create(s.trace)
 			}
-			if file, traceErr = create(); traceErr == nil {
+			if traceErr == nil {
 				traceErr = json.NewEncoder(file).Encode(info)
 			}
 		}

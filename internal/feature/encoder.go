@@ -184,9 +184,6 @@ func (e *Encoder) prepareNumber(j int, f *Feature) error {
 // Width is the number of inputs.
 func (e *Encoder) Width() int { return e.width }
 
-// Dense is the number of inputs that every record has a value for.
-func (e *Encoder) Dense() int { return len(e.numbers) }
-
 // Columns lists the columns that the encoder reads.
 func (e *Encoder) Columns() []string {
 	names := make([]string, len(e.Features))

@@ -81,21 +81,19 @@ func (t *Table) Layout() ([]Field, [][]string) { return t.blocks[0].Fields, t.bl
 
 // Cells copies column c.
 func (t *Table) Cells(c int) []Cell {
-	cells := make([]Cell, 0, t.Rows)
-	for _, b := range t.blocks {
-		for at := c; at < len(b.Cells); at += len(t.Columns) {
-			cells = append(cells, b.Cells[at])
-		}
-	}
-	return cells
+	return copyColumn(t, c, func(b *Block) []Cell { return b.Cells })
 }
 
 // Wide copies column c as float64, from a table read with Options.Wide.
 func (t *Table) Wide(c int) []float64 {
-	values := make([]float64, 0, t.Rows)
+	return copyColumn(t, c, func(b *Block) []float64 { return b.Wide })
+}
+
+func copyColumn[T any](t *Table, c int, of func(*Block) []T) []T {
+	values := make([]T, 0, t.Rows)
 	for _, b := range t.blocks {
-		for at := c; at < len(b.Wide); at += len(t.Columns) {
-			values = append(values, b.Wide[at])
+		for all, at := of(b), c; at < len(all); at += len(t.Columns) {
+			values = append(values, all[at])
 		}
 	}
 	return values
