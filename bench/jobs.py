@@ -7,7 +7,7 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import polars
-from harness import WORK, built, built_demo, heading, race, rarebit, timer, worker, worker_timer
+from harness import WORK, built_demo, execute, heading, peak_megabytes, race, rarebit, timer, worker, worker_timer
 from reading import flows, made, read_polars
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
@@ -44,13 +44,6 @@ def grid_search(log: Path) -> None:
         MLPClassifier(max_iter=20, tol=0, n_iter_no_change=20), grid, scoring="average_precision", cv=split, n_jobs=-1, refit=False
     )
     search.fit(encoder(rows[:train]).transform(rows[:valid]), y[:valid])
-
-
-def peak_megabytes(*args: object) -> float:
-    done = subprocess.run(
-        ["time", "-f", "%M", built("./cmd/rarebit"), *map(str, args)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
-    )
-    return int(done.stderr.split()[-1]) * 1024 / 1e6
 
 
 def run() -> None:
@@ -92,5 +85,6 @@ def memory() -> None:
 
     print("\n| Log | Records | `train`, MB | 1.5 x 4 bytes a cell + 100 MB | `score`, MB |\n|---|---|---|---|---|")
     for log, records in (flows(), 1_976_084), (made("flows-tenfold.csv", tenfold), 19_760_840):
-        train, score = peak_megabytes("train", log, "-o", WORK / "model"), peak_megabytes("score", WORK / "model", log)
+        train = peak_megabytes(partial(rarebit, "train", log, "-o", WORK / "model"))
+        score = peak_megabytes(partial(execute, "./cmd/rarebit", "score", WORK / "model", log, out=subprocess.DEVNULL))
         print(f"| {log.name} | {records:,} | {train:.0f} | {6 * 42 * records / 1e6 + 100:.0f} | {score:.0f} |", flush=True)

@@ -18,6 +18,8 @@ from harness import WORK
 
 SUITES = {
     "networks": networks.run,
+    "networks-avx2": networks.avx2,
+    "threads": networks.threads,
     "linear": linear.run,
     "reading": reading.run,
     "scoring": scoring.run,

@@ -1,7 +1,6 @@
 """Scoring through the Go API and the command, beside ONNX Runtime."""
 
 import json
-import subprocess
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 import polars
-from harness import WORK, built, built_demo, heading, race, rarebit, timer, worker_timer
+from harness import WORK, built_demo, execute, heading, race, rarebit, timer, worker_timer
 from onnx import TensorProto, helper, numpy_helper
 from reading import flows, read_polars
 
@@ -57,7 +56,7 @@ def with_polars(graph: Path, log: Path) -> None:
 
 def with_command(*args: object) -> None:
     with (WORK / "scores.csv").open("w") as out:
-        subprocess.run([built("./cmd/rarebit"), *map(str, args)], stdout=out, stderr=subprocess.DEVNULL, check=True)
+        execute("./cmd/rarebit", *args, out=out)
 
 
 def run() -> None:
@@ -69,6 +68,7 @@ def run() -> None:
             f"200,000 encoded records, {'-'.join(map(str, widths))}",
             worker_timer("forward", WORK / "forward", ",".join(map(str, widths))),
             {"ONNX Runtime": timer(partial(in_batches, session, x, 1024))},
+            flops=2 * len(x) * sum(m * n for m, n in pairwise(widths)),
         )
 
     log = built_demo()

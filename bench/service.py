@@ -8,9 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
-from harness import WORK, built, built_demo, heading, race
+from harness import WORK, built, built_demo, heading, race, status_megabytes
 from reading import read_polars
 
 
@@ -38,10 +37,6 @@ def seconds_for_100_000(address: str, sent: list[int]) -> float:
     return 1e5 / float(re.findall(r"Requests/sec:\s*(\S+)", done.stdout)[0])
 
 
-def resident_megabytes(pid: int) -> float:
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
-
-
 def run() -> None:
     log, sent = built_demo(), list[int]()
     record = json.dumps(read_polars(log).drop("time", "label").row(0, named=True), separators=(",", ":"))
@@ -51,7 +46,7 @@ def run() -> None:
         server(built("./bench/worker"), "empty-server") as (empty, _),
     ):
         seconds_for_100_000(ours, sent)
-        early = f"{resident_megabytes(pid):.0f} MB after {sum(sent):,} requests"
+        early = f"{status_megabytes('VmRSS', pid):.0f} MB after {sum(sent):,} requests"
         heading("Service")
         race(
             "100,000 requests of one record",
@@ -61,4 +56,4 @@ def run() -> None:
         for _ in range(20):
             if sum(sent) < 1_000_000:
                 seconds_for_100_000(ours, sent)
-        print(f"\nResident memory: {early}, {resident_megabytes(pid):.0f} MB after {sum(sent):,}.")
+        print(f"\nResident memory: {early}, {status_megabytes('VmRSS', pid):.0f} MB after {sum(sent):,}.")

@@ -40,10 +40,9 @@ type worker struct {
 	loss float64
 	drop *dropout
 
-	transposed []kernel.Panels // of each hidden layer but the first; shared by all workers
-
-	deltas             [2][]float32 // ∂loss/∂pre-activation of the layer at hand, and of the one below
-	weight, sign, ones []float32    // for each record of the tile
+	turned             kernel.Panels // scratch for factors.renew
+	deltas             [2][]float32  // ∂loss/∂pre-activation of the layer at hand, and of the one below
+	weight, sign, ones []float32     // for each record of the tile
 	counting, zeros    []int32
 	bounds             []int32
 }
@@ -51,10 +50,11 @@ type worker struct {
 func newWorker(net *Network, rows, denseCols int, dropRate float64) *worker {
 	w := &worker{Scorer: net.NewScorer(), grad: kernel.Floats(len(net.params)), bounds: make([]int32, 2)}
 	w.reserve(rows, denseCols)
-	largest := 0
+	largest, widest := 0, 0
 	for _, h := range w.hidden {
-		largest = max(largest, len(h.Data))
+		largest, widest = max(largest, len(h.Data)), max(widest, h.Cols)
 	}
+	w.turned = kernel.NewPanels(2*kernel.Lanes, widest)
 	w.deltas = [2][]float32{kernel.Floats(largest), kernel.Floats(largest)}
 	w.weight, w.sign, w.ones = kernel.Floats(kernel.Pad(rows)), kernel.Floats(kernel.Pad(rows)), slices.Repeat([]float32{1}, rows)
 	w.zeros = make([]int32, rows)
@@ -122,20 +122,21 @@ func (w *worker) backward(g []float32) {
 	w.addRows(last.vector(w.grad), w.hidden[top], g)
 
 	var above kernel.Panels
+	gated := w.net.activation == ReLU
 	for k := top; k >= 0; k-- {
 		l, h, delta := w.net.layout[k], w.hidden[k], w.hidden[k]
 		delta.Data = w.deltas[k%2]
 		var e kernel.Epilogue
-		if w.net.activation == ReLU { // a dropped unit is 0, so the gate covers dropout too
+		if gated { // a dropped unit is 0, so the gate covers dropout too
 			e = kernel.Epilogue{Finish: kernel.Gate, Gate: h.Data, Scale: w.drop.gain()}
 		}
 		if k == top {
 			column := kernel.Sparse{Offsets: w.counting, Index: w.zeros, Value: g}
 			w.simd.Gather(delta, column, kernel.Vector(last.vector(w.net.params)), &e)
 		} else {
-			w.simd.Multiply(delta, above, w.transposed[k+1], &e)
+			w.multiplier.Multiply(delta, above, w.factors[k+1].backward, w.factors[k+1].paired, gated, &e)
 		}
-		if w.net.activation != ReLU {
+		if !gated {
 			for strip := range h.Count() {
 				w.simd.SquashSlope(delta.Strip(strip), h.Strip(strip), w.net.activation.curve(), w.drop.gain())
 			}
@@ -144,12 +145,12 @@ func (w *worker) backward(g []float32) {
 
 		w.addRows(l.bias(w.grad), delta, w.ones)
 		if k > 0 {
-			w.simd.AddTransposed(l.weights(w.grad), w.hidden[k-1], delta)
+			w.multiplier.AddTransposed(l.weights(w.grad), w.hidden[k-1], delta, w.factors[k].paired, gated)
 		}
 		above = delta
 	}
 	first := w.net.layout[0].weights(w.grad)
-	w.simd.AddTransposed(first, w.dense, above)
+	w.multiplier.AddTransposed(first, w.dense, above, w.factors[0].paired, false)
 	if len(w.sparse.Index) > 0 {
 		w.simd.Scatter(first, w.sparse, above)
 	}

@@ -191,7 +191,7 @@ func TestRampsEqualTheThermometerCode(t *testing.T) {
 }
 
 func TestThreadsChangeOnlyRounding(t *testing.T) {
-	data, o := randomData(700, 37, 9), Options{Hidden: []int{300, 37}, Activation: Tanh, Optimizer: Momentum{0.9}, Dropout: 0.2, Batch: 600, Epochs: 2}
+	data, o := randomData(700, 37, 9), Options{Hidden: []int{300, 37}, Activation: Tanh, Optimizer: Momentum{0.9}, Dropout: 0.2, Batch: 600, Epochs: 2, Precision: Float32}
 	train := func(threads int) []Layer {
 		o.Threads = threads
 		return Must(Train(t.Context(), data, Data{}, o))(t).Network.Layers()
@@ -200,16 +200,44 @@ func TestThreadsChangeOnlyRounding(t *testing.T) {
 	sameLayers(t, train(5), train(5), 0)
 }
 
+// Factors of eight bits leave a gradient right to about one part in a hundred, but not to float32's precision.
+func TestBFloat16GivesNearlyTheSameGradient(t *testing.T) {
+	data := randomData(301, 37, 9)
+	for _, hidden := range [][]int{{5}, {130, 47, 17}, {64, 96}} {
+		gradient := func(p Precision) (g []float64) {
+			r := Must(newRun(&data, new(Data), Options{Hidden: hidden, Activation: Tanh, Optimizer: SGD{}, Precision: p, Threads: 3}))(t)
+			defer r.stepper.pool.Close()
+			r.stepper.step(inOrder(301), 0.5) // so that the second step reads renewed copies
+			before := slices.Clone(r.stepper.net.params)
+			r.stepper.step(inOrder(301), 1)
+			for i, w := range r.stepper.net.params {
+				g = append(g, float64(before[i]-w))
+			}
+			return g
+		}
+		exact, rounded := gradient(Float32), gradient(BFloat16)
+		var gap, size float64
+		for i, g := range exact {
+			gap, size = math.Hypot(gap, g-rounded[i]), math.Hypot(size, g)
+		}
+		if !(gap > 1e-5*size && gap < 0.01*size) {
+			t.Errorf("%v: the gradients differ by %g of their length", hidden, gap/size)
+		}
+	}
+}
+
 func TestStepAllocatesNothing(t *testing.T) {
 	data := randomData(300, 22, 5)
-	r := Must(newRun(&data, new(Data), Options{Hidden: []int{64, 64}, Dropout: 0.1, Threads: 2}))(t)
-	defer r.stepper.pool.Close()
-	batch := inOrder(256)
-	Equal(t, "allocations", testing.AllocsPerRun(20, func() { r.stepper.step(batch, 0.001) }), 0)
+	for _, p := range []Precision{Float32, BFloat16} {
+		r := Must(newRun(&data, new(Data), Options{Hidden: []int{128, 128}, Dropout: 0.1, Precision: p, Threads: 2}))(t)
+		batch := inOrder(256)
+		Equal(t, "allocations", testing.AllocsPerRun(20, func() { r.stepper.step(batch, 0.001) }), 0)
+		r.stepper.pool.Close()
+	}
 }
 
 func TestScoresHaveTheSameBitsAloneAndInABatch(t *testing.T) {
-	for _, o := range []Options{{}, {Hidden: []int{300, 21}}, {Hidden: []int{7, 70}, Activation: Sigmoid}} {
+	for _, o := range []Options{{}, {Hidden: []int{300, 70, 21}}, {Hidden: []int{7, 70}, Activation: Sigmoid}} {
 		data := randomData(139, 19, 6)
 		o.Epochs = 1
 		net := Must(Train(t.Context(), data, Data{}, o))(t).Network

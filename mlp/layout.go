@@ -60,7 +60,7 @@ func (l layer) eachRun(flat []float32, visit func(at int, run []float32)) {
 func (ls layout) tileRows() int {
 	const cachedParams = 1 << 15
 	if ls.size()-ls[0].end <= cachedParams {
-		return 132
+		return 128
 	}
-	return 264
+	return 256
 }

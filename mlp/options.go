@@ -69,8 +69,9 @@ type Options struct {
 	// That is the piecewise-linear encoding of Gorishniy et al. (2022), for two entries a number.
 	Ramps []Span
 
-	Seed    uint64
-	Threads int // zero selects all cores
+	Precision Precision
+	Seed      uint64
+	Threads   int // zero selects all cores
 
 	// OnEpoch is called after each epoch. An error ends training and is returned with the result so far.
 	OnEpoch func(Epoch) error
@@ -100,6 +101,8 @@ func (o *Options) Check() error {
 		return fmt.Errorf("init %q is unknown; use uniform, glorot or he", o.Init)
 	case !slices.Contains([]EarlyStop{"", StopOnAP, StopOnLoss, StopNever}, o.EarlyStop):
 		return fmt.Errorf("early stop %q is unknown; use ap, loss or none", o.EarlyStop)
+	case !slices.Contains([]Precision{"", Auto, Float32, BFloat16}, o.Precision):
+		return fmt.Errorf("precision %q is unknown; use auto, f32 or bf16", o.Precision)
 	case o.Optimizer != nil:
 		return errors.Join(checkOptimizer(o.Optimizer), o.Activation.check())
 	}

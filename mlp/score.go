@@ -14,7 +14,7 @@ func (n *Network) Scores(x dataset.Matrix[float32], threads int) ([]float32, err
 	if shape.Cols != n.layout[0].inputs {
 		return nil, fmt.Errorf("the data has %d features and the network %d inputs", shape.Cols, n.layout[0].inputs)
 	}
-	const chunk = 1056
+	const chunk = 1024
 	scores, scorers := make([]float32, shape.Rows), make([]*Scorer, kernel.Threads(threads))
 	kernel.Each(threads, (shape.Rows+chunk-1)/chunk, func(worker, i int) {
 		if scorers[worker] == nil {
@@ -27,10 +27,12 @@ func (n *Network) Scores(x dataset.Matrix[float32], threads int) ([]float32, err
 
 // Scorer holds the working memory for scoring. Use one for each goroutine.
 type Scorer struct {
-	net    *Network
-	simd   *kernel.Set
-	block  dataset.Block[float32]
-	picked []int32
+	net        *Network
+	simd       *kernel.Set
+	multiplier kernel.Multiplier
+	factors    []factors // nil except in training
+	block      dataset.Block[float32]
+	picked     []int32
 
 	// One tile: its inputs, the activations of each hidden layer, and its logits.
 	dense    kernel.Panels
@@ -42,7 +44,7 @@ type Scorer struct {
 
 // NewScorer returns a Scorer for n.
 func (n *Network) NewScorer() *Scorer {
-	return &Scorer{net: n, simd: kernel.Best, hidden: make([]kernel.Panels, len(n.layout)-1)}
+	return &Scorer{net: n, simd: kernel.Best, multiplier: kernel.Best.NewMultiplier(), hidden: make([]kernel.Panels, len(n.layout)-1)}
 }
 
 // Score writes the logit of each row to dst. A row gets the same bits alone as in any batch.
@@ -116,16 +118,16 @@ func (s *Scorer) forward(drop *dropout) {
 		finish = kernel.ReLU
 	}
 	for k, l := range s.net.layout.hidden() {
-		out, weights := s.hidden[k], l.weights(params)
+		out := s.hidden[k]
 		e := kernel.Epilogue{Start: kernel.FromBias, Bias: l.bias(params), Finish: finish}
 		if k == 0 && (hasSparse || in.Cols == 0) {
 			if in.Cols > 0 {
-				s.multiply(out, in, weights, &kernel.Epilogue{Start: kernel.FromBias, Bias: e.Bias})
+				s.multiply(k, out, in, &kernel.Epilogue{Start: kernel.FromBias, Bias: e.Bias})
 				e.Start = kernel.FromResult
 			}
-			s.simd.Gather(out, s.sparse, weights, &e)
+			s.simd.Gather(out, s.sparse, l.weights(params), &e)
 		} else {
-			s.multiply(out, in, weights, &e)
+			s.multiply(k, out, in, &e)
 		}
 		if finish != kernel.ReLU {
 			s.squash(out)
@@ -151,9 +153,13 @@ func (s *Scorer) forward(drop *dropout) {
 
 // multiply treats a lone row as sparse: that skips its zeros and fills the registers with its outputs.
 // The other terms are added in the same order, so the bits are the same.
-func (s *Scorer) multiply(out, in, weights kernel.Panels, e *kernel.Epilogue) {
-	if in.Rows > 1 {
-		s.simd.Multiply(out, in, weights, e)
+func (s *Scorer) multiply(layer int, out, in kernel.Panels, e *kernel.Epilogue) {
+	weights, paired := s.net.layout[layer].weights(s.net.params), s.factors != nil && s.factors[layer].paired
+	if paired {
+		weights = s.factors[layer].forward
+	}
+	if in.Rows > 1 || paired {
+		s.multiplier.Multiply(out, in, weights, paired, layer > 0 && s.net.activation == ReLU, e)
 		return
 	}
 	index, value, count := s.nonzeros.Index, s.nonzeros.Value, 0

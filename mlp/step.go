@@ -6,18 +6,18 @@ import (
 
 // stepper takes optimizer steps on all cores, without allocating. A step has two phases. First each
 // worker takes its share of the batch forward and back into its own gradient. Then each takes its share
-// of the parameters: it sums the gradients, applies the optimizer, and renews the transposed copy that the
-// backward pass reads, all while that strip is in its cache.
+// of the parameters: it sums the gradients, applies the optimizer, and renews the copies that the
+// products read, all while that strip is in its cache.
 type stepper struct {
-	net        *Network
-	data       *Data
-	labels     []label
-	optimizer  *optimizerState
-	simd       *kernel.Set
-	transposed []kernel.Panels
-	ramps      []Span
-	theta      []float32 // what the optimizer moves: net.params, but differences of them along ramps
-	seed       uint64
+	net       *Network
+	data      *Data
+	labels    []label
+	optimizer *optimizerState
+	simd      *kernel.Set
+	factors   []factors
+	ramps     []Span
+	theta     []float32 // what the optimizer moves: net.params, but differences of them along ramps
+	seed      uint64
 
 	pool    *kernel.Pool
 	workers []*worker
@@ -47,7 +47,7 @@ func newStepper(net *Network, fresh bool, data *Data, labels []label, batch int,
 	tasks := taskCount(net.layout, denseCols, batch, o.Threads)
 	s := &stepper{
 		net: net, data: data, labels: labels, optimizer: newOptimizerState(o, len(net.params)), simd: kernel.Best,
-		transposed: make([]kernel.Panels, len(net.layout)), theta: net.params, seed: o.Seed,
+		factors: newFactors(net.layout, denseCols, o.Precision, kernel.Best), theta: net.params, seed: o.Seed,
 		pool: kernel.NewPool(tasks), shares: make([][]piece, tasks), tile: min(net.layout.tileRows(), (batch+tasks-1)/tasks),
 	}
 	s.gradientPhase, s.updatePhase = s.gradient, s.update
@@ -59,7 +59,7 @@ func newStepper(net *Network, fresh bool, data *Data, labels []label, batch int,
 	}
 	for range tasks {
 		w := newWorker(net, s.tile, denseCols, o.Dropout)
-		w.transposed = s.transposed
+		w.factors = s.factors
 		s.workers = append(s.workers, w)
 	}
 	for k, l := range net.layout {
@@ -68,18 +68,15 @@ func newStepper(net *Network, fresh bool, data *Data, labels []label, batch int,
 			break
 		}
 		weights := l.weights(net.params)
-		if k > 0 {
-			s.transposed[k] = kernel.NewPanels(kernel.Pad(l.outputs), l.inputs)
-		}
 		for strip := range weights.Count() {
-			task, from := strip*tasks/weights.Count(), l.at+strip*weights.Stride
+			task, from := (strip-strip%s.factors[k].grain())*tasks/weights.Count(), l.at+strip*weights.Stride
 			s.shares[task] = append(s.shares[task], piece{from, from + weights.Stride, k, strip})
 		}
 		s.shares[k%tasks] = append(s.shares[k%tasks], piece{l.biasAt, l.end, k, -1})
 	}
 	s.pool.Run(func(task int) {
 		for _, p := range s.shares[task] {
-			s.publish(p)
+			s.publish(task, p)
 		}
 	})
 	return s
@@ -141,14 +138,14 @@ func (s *stepper) update(task int) {
 			}
 			s.optimizer.apply(s.simd, s.theta, grad, from, to)
 		}
-		s.publish(p)
+		s.publish(task, p)
 	}
 }
 
 func (s *stepper) hasRamps(p piece) bool { return s.ramps != nil && p.layer == 0 && p.strip >= 0 }
 
 // publish derives from a piece of theta what the passes read.
-func (s *stepper) publish(p piece) {
+func (s *stepper) publish(task int, p piece) {
 	if s.ramps != nil {
 		theta, params, done := s.theta[p.from:p.to], s.net.params[p.from:p.to], 0
 		for i := 0; s.hasRamps(p) && i < len(s.ramps); i++ {
@@ -159,7 +156,11 @@ func (s *stepper) publish(p piece) {
 		}
 		copy(params[done:], theta[done:])
 	}
-	if p.layer > 0 && p.strip >= 0 {
-		s.simd.TransposeStrip(s.transposed[p.layer], s.net.layout[p.layer].weights(s.net.params), p.strip)
+	if p.strip < 0 {
+		return
+	}
+	f, weights := &s.factors[p.layer], s.net.layout[p.layer].weights(s.net.params)
+	if within := p.strip % f.grain(); within == f.grain()-1 || p.strip == weights.Count()-1 {
+		f.renew(s.simd, weights, p.strip-within, s.workers[task].turned)
 	}
 }

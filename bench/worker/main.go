@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"example.com/rarebit/dataset"
+	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/table"
 	"example.com/rarebit/mlp"
 	_ "example.com/rarebit/parquet"
@@ -25,7 +26,7 @@ type result = map[string]any
 
 // A job loads its input and returns the work to time.
 var jobs = map[string]func(args []string) func() result{
-	"mlp": trainNetwork, "svm": trainLinear, "read": read,
+	"mlp": trainNetwork, "svm": trainLinear, "read": read, "peak": peak,
 	"train": train, "forward": forward, "detector": detect, "evaluate": evaluate, "flows": writeFlows, "empty-server": serveNothing,
 }
 
@@ -67,7 +68,7 @@ func numbers(list string) (values []int) {
 	return values
 }
 
-// trainNetwork takes PREFIX WIDTHS BATCH.
+// trainNetwork takes PREFIX WIDTHS BATCH, and perhaps more of mlp.Options as JSON.
 func trainNetwork(args []string) func() result {
 	widths := numbers(args[1])
 	var data mlp.Data
@@ -76,6 +77,9 @@ func trainNetwork(args []string) func() result {
 	}
 	data.X = must(dataset.NewDense(len(data.Y), widths[0], array[float32](args[0]+".values")))
 	options := mlp.Options{Hidden: widths[1:], Batch: must(strconv.Atoi(args[2])), Epochs: 1}
+	for _, more := range args[3:] {
+		must(0, json.Unmarshal([]byte(more), &options))
+	}
 	return func() result {
 		return result{"loss": must(mlp.Train(context.Background(), data, mlp.Data{}, options)).History[0].TrainLoss}
 	}
@@ -105,5 +109,24 @@ func trainLinear(args []string) func() result {
 func read(args []string) func() result {
 	return func() result {
 		return result{"records": must(table.Load(context.Background(), args, new(table.Options))).Rows}
+	}
+}
+
+// peak gives the float32 operations a second of all cores at once, in the best of many short runs.
+func peak([]string) func() result {
+	return func() result {
+		best := make([]float64, kernel.Threads(0))
+		kernel.Each(0, len(best), func(_, core int) {
+			for range 200 {
+				began := time.Now()
+				count := kernel.Best.MulAdds(1 << 26)
+				best[core] = max(best[core], 2*count/time.Since(began).Seconds())
+			}
+		})
+		total := 0.0
+		for _, rate := range best {
+			total += rate
+		}
+		return result{"flops": total, "tier": kernel.Best.Name}
 	}
 }

@@ -36,12 +36,6 @@ func (a *app) trainingFlags(c *cobra.Command, t *training) {
 	flags.Var(optionalNumber(&t.Operating.MinScore), "min-score", "alert from this raw `score` on")
 	baseRateFlag(flags, &t.BaseRate)
 	flags.Var(lowered(&t.Baseline), "baseline", "the `model` to report beside a network: logistic or none (default logistic)")
-	flags.Var(parsed(func(text string) error {
-		if text != "auto" && text != "f32" {
-			return errors.New("use auto or f32; all arithmetic is float32")
-		}
-		return nil
-	}), "dtype", "the arithmetic's `type`: auto or f32, which are the same")
 	flags.StringVar(&t.from, "from", "", "continue from an earlier `model`, keeping its features")
 	a.inputFlags(c, &t.Input)
 	featureFlags(flags, &t.Input)

@@ -5,32 +5,42 @@
 package kernel
 
 var setAVX2 = Set{
-	Name:          "AVX2",
-	multiply:      []variant[multiplyFunc]{{1, multiply1AVX2}},
-	addTransposed: []variant[addTransposedFunc]{{1, addTransposed1AVX2}},
-	gather:        []variant[gatherFunc]{{4, gather4AVX2}, {2, gather2AVX2}, {1, gather1AVX2}},
-	scatter:       []variant[scatterFunc]{{4, scatter4AVX2}, {2, scatter2AVX2}, {1, scatter1AVX2}},
-	rowDots:       rowDotsAVX2,
-	transpose:     transposeAVX2,
-	runningSum:    runningSumAVX2,
-	countUpTo:     countUpToAVX2,
-	squash:        squashAVX2,
-	squashSlope:   squashSlopeAVX2,
-	dropout:       dropoutAVX2,
-	crossEntropy:  crossEntropyAVX2,
-	adam:          adamAVX2,
-	momentum:      momentumAVX2,
-	drain:         drainAVX2,
-	approach:      approachAVX2,
-	standardize:   standardizeAVX2,
-	dot32:         dot32AVX2,
-	dot64:         dot64AVX2,
-	axpy32:        axpy32AVX2,
-	axpy64:        axpy64AVX2,
-	matchBytes:    matchBytesAVX2,
-	positions:     positionsAVX2,
-	decimals:      decimalsAVX2,
-	prefetch:      prefetchAVX2,
+	Name: "AVX2",
+	products: products{
+		multiply:      []variant[multiplyFunc]{{1, multiply1AVX2}},
+		addTransposed: []variant[addTransposedFunc]{{1, addTransposed1AVX2}},
+		masked:        []variant[maskedFunc]{{6, masked6AVX2}, {5, masked5AVX2}, {4, masked4AVX2}, {3, masked3AVX2}},
+	},
+	pairs: products{
+		multiply:      []variant[multiplyFunc]{{1, multiply1HalvesAVX2}},
+		addTransposed: []variant[addTransposedFunc]{{1, addTransposed1HalvesAVX2}},
+	},
+	gather:       []variant[gatherFunc]{{4, gather4AVX2}, {2, gather2AVX2}, {1, gather1AVX2}},
+	scatter:      []variant[scatterFunc]{{4, scatter4AVX2}, {2, scatter2AVX2}, {1, scatter1AVX2}},
+	rowDots:      rowDotsAVX2,
+	findZeros:    findZerosAVX2,
+	pair:         pairAVX2,
+	transpose:    transposeAVX2,
+	runningSum:   runningSumAVX2,
+	countUpTo:    countUpToAVX2,
+	squash:       squashAVX2,
+	squashSlope:  squashSlopeAVX2,
+	dropout:      dropoutAVX2,
+	crossEntropy: crossEntropyAVX2,
+	adam:         adamAVX2,
+	momentum:     momentumAVX2,
+	drain:        drainAVX2,
+	approach:     approachAVX2,
+	standardize:  standardizeAVX2,
+	dot32:        dot32AVX2,
+	dot64:        dot64AVX2,
+	axpy32:       axpy32AVX2,
+	axpy64:       axpy64AVX2,
+	matchBytes:   matchBytesAVX2,
+	positions:    positionsAVX2,
+	decimals:     decimalsAVX2,
+	mulAdds:      mulAddsAVX2,
+	prefetch:     prefetchAVX2,
 }
 
 //go:noescape
@@ -38,6 +48,24 @@ func multiply1AVX2(c, a, b []float32, rows, depth, cStride, aStride, bStride int
 
 //go:noescape
 func addTransposed1AVX2(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
+func masked6AVX2(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked5AVX2(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked4AVX2(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked3AVX2(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply1HalvesAVX2(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func addTransposed1HalvesAVX2(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
 
 //go:noescape
 func gather4AVX2(c, b []float32, offsets, index []int32, value []float32, rows, cStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
@@ -59,6 +87,12 @@ func scatter1AVX2(c, b []float32, offsets, index []int32, value []float32, rows,
 
 //go:noescape
 func rowDotsAVX2(dst, a, weights []float32, rows, panels, aStride int)
+
+//go:noescape
+func findZerosAVX2(masks []uint64, strip []float32, quarter, rows int)
+
+//go:noescape
+func pairAVX2(dst, low, high []float32, n int)
 
 //go:noescape
 func transposeAVX2(dst, src []float32, blocks, dstStride int)
@@ -116,6 +150,9 @@ func positionsAVX2(dst []int32, masks []uint64, n int)
 
 //go:noescape
 func decimalsAVX2(out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32)
+
+//go:noescape
+func mulAddsAVX2(sums []float32, lines int)
 
 //go:noescape
 func prefetchAVX2(base uintptr, starts []int, n, bytes int)

@@ -789,6 +789,1867 @@ done2:
 	VZEROUPPER
 	RET
 
+// func masked6AVX2(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, BMI, FMA3
+TEXT ·masked6AVX2(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	VMOVUPS 128(R9), Y4
+	VMOVUPS 160(R9), Y5
+	VMOVUPS 192(R9), Y6
+	VMOVUPS 224(R9), Y7
+	VMOVUPS 256(R9), Y8
+	VMOVUPS 288(R9), Y9
+	VMOVUPS 320(R9), Y10
+	VMOVUPS 352(R9), Y11
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y10
+	VMOVUPS 32(R9), Y11
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Y12
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VFMADD231PS  (R10), Y12, Y0
+	VFMADD231PS  32(R10), Y12, Y1
+	VFMADD231PS  4160(R10), Y12, Y2
+	VFMADD231PS  4192(R10), Y12, Y3
+	VFMADD231PS  8320(R10), Y12, Y4
+	VFMADD231PS  8352(R10), Y12, Y5
+	VFMADD231PS  12480(R10), Y12, Y6
+	VFMADD231PS  12512(R10), Y12, Y7
+	VFMADD231PS  16640(R10), Y12, Y8
+	VFMADD231PS  16672(R10), Y12, Y9
+	VFMADD231PS  20800(R10), Y12, Y10
+	VFMADD231PS  20832(R10), Y12, Y11
+	CMPQ         R9, $+0
+	JNE          bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Y12, Y12, Y12
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y12, Y1
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y12, Y3
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y12, Y5
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y12, Y7
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y12, Y9
+	VMAXPS Y10, Y12, Y10
+	VMAXPS Y11, Y12, Y11
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Y14
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Y12, Y12, Y12
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y0, Y0
+	VANDPS       Y13, Y0, Y0
+	VMOVUPS      32(R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y1, Y1
+	VANDPS       Y13, Y1, Y1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y2, Y2
+	VANDPS       Y13, Y2, Y2
+	VMOVUPS      32(R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y3, Y3
+	VANDPS       Y13, Y3, Y3
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y4, Y4
+	VANDPS       Y13, Y4, Y4
+	VMOVUPS      32(R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y5, Y5
+	VANDPS       Y13, Y5, Y5
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y6, Y6
+	VANDPS       Y13, Y6, Y6
+	VMOVUPS      32(R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VMOVUPS      32(R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y9, Y9
+	VANDPS       Y13, Y9, Y9
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y10, Y10
+	VANDPS       Y13, Y10, Y10
+	VMOVUPS      32(R11), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y11, Y11
+	VANDPS       Y13, Y11, Y11
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y6, (R9)
+	VMOVUPS Y7, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y8, (R9)
+	VMOVUPS Y9, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y10, (R9)
+	VMOVUPS Y11, 32(R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func masked5AVX2(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, BMI, FMA3
+TEXT ·masked5AVX2(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	VMOVUPS 128(R9), Y4
+	VMOVUPS 160(R9), Y5
+	VMOVUPS 192(R9), Y6
+	VMOVUPS 224(R9), Y7
+	VMOVUPS 256(R9), Y8
+	VMOVUPS 288(R9), Y9
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Y10
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VFMADD231PS  (R10), Y10, Y0
+	VFMADD231PS  32(R10), Y10, Y1
+	VFMADD231PS  4160(R10), Y10, Y2
+	VFMADD231PS  4192(R10), Y10, Y3
+	VFMADD231PS  8320(R10), Y10, Y4
+	VFMADD231PS  8352(R10), Y10, Y5
+	VFMADD231PS  12480(R10), Y10, Y6
+	VFMADD231PS  12512(R10), Y10, Y7
+	VFMADD231PS  16640(R10), Y10, Y8
+	VFMADD231PS  16672(R10), Y10, Y9
+	CMPQ         R9, $+0
+	JNE          bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Y10, Y10, Y10
+	VMAXPS Y0, Y10, Y0
+	VMAXPS Y1, Y10, Y1
+	VMAXPS Y2, Y10, Y2
+	VMAXPS Y3, Y10, Y3
+	VMAXPS Y4, Y10, Y4
+	VMAXPS Y5, Y10, Y5
+	VMAXPS Y6, Y10, Y6
+	VMAXPS Y7, Y10, Y7
+	VMAXPS Y8, Y10, Y8
+	VMAXPS Y9, Y10, Y9
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Y12
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y0, Y0
+	VANDPS       Y11, Y0, Y0
+	VMOVUPS      32(R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y1, Y1
+	VANDPS       Y11, Y1, Y1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y2, Y2
+	VANDPS       Y11, Y2, Y2
+	VMOVUPS      32(R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y3, Y3
+	VANDPS       Y11, Y3, Y3
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y4, Y4
+	VANDPS       Y11, Y4, Y4
+	VMOVUPS      32(R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y5, Y5
+	VANDPS       Y11, Y5, Y5
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y6, Y6
+	VANDPS       Y11, Y6, Y6
+	VMOVUPS      32(R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y7, Y7
+	VANDPS       Y11, Y7, Y7
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y8, Y8
+	VANDPS       Y11, Y8, Y8
+	VMOVUPS      32(R11), Y11
+	VCMPPS       $0x1e, Y10, Y11, Y11
+	VMULPS       Y12, Y9, Y9
+	VANDPS       Y11, Y9, Y9
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y6, (R9)
+	VMOVUPS Y7, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y8, (R9)
+	VMOVUPS Y9, 32(R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func masked4AVX2(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, BMI, FMA3
+TEXT ·masked4AVX2(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	VMOVUPS 128(R9), Y4
+	VMOVUPS 160(R9), Y5
+	VMOVUPS 192(R9), Y6
+	VMOVUPS 224(R9), Y7
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Y8
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VFMADD231PS  (R10), Y8, Y0
+	VFMADD231PS  32(R10), Y8, Y1
+	VFMADD231PS  4160(R10), Y8, Y2
+	VFMADD231PS  4192(R10), Y8, Y3
+	VFMADD231PS  8320(R10), Y8, Y4
+	VFMADD231PS  8352(R10), Y8, Y5
+	VFMADD231PS  12480(R10), Y8, Y6
+	VFMADD231PS  12512(R10), Y8, Y7
+	CMPQ         R9, $+0
+	JNE          bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Y8, Y8, Y8
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	VMAXPS Y6, Y8, Y6
+	VMAXPS Y7, Y8, Y7
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Y10
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Y8, Y8, Y8
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y0, Y0
+	VANDPS       Y9, Y0, Y0
+	VMOVUPS      32(R11), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y1, Y1
+	VANDPS       Y9, Y1, Y1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y2, Y2
+	VANDPS       Y9, Y2, Y2
+	VMOVUPS      32(R11), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y3, Y3
+	VANDPS       Y9, Y3, Y3
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y4, Y4
+	VANDPS       Y9, Y4, Y4
+	VMOVUPS      32(R11), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y5, Y5
+	VANDPS       Y9, Y5, Y5
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y6, Y6
+	VANDPS       Y9, Y6, Y6
+	VMOVUPS      32(R11), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y7, Y7
+	VANDPS       Y9, Y7, Y7
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y6, (R9)
+	VMOVUPS Y7, 32(R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func masked3AVX2(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, BMI, FMA3
+TEXT ·masked3AVX2(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	VMOVUPS 128(R9), Y4
+	VMOVUPS 160(R9), Y5
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y2
+	VMOVUPS 32(R9), Y3
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Y6
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VFMADD231PS  (R10), Y6, Y0
+	VFMADD231PS  32(R10), Y6, Y1
+	VFMADD231PS  4160(R10), Y6, Y2
+	VFMADD231PS  4192(R10), Y6, Y3
+	VFMADD231PS  8320(R10), Y6, Y4
+	VFMADD231PS  8352(R10), Y6, Y5
+	CMPQ         R9, $+0
+	JNE          bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Y6, Y6, Y6
+	VMAXPS Y0, Y6, Y0
+	VMAXPS Y1, Y6, Y1
+	VMAXPS Y2, Y6, Y2
+	VMAXPS Y3, Y6, Y3
+	VMAXPS Y4, Y6, Y4
+	VMAXPS Y5, Y6, Y5
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Y8
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Y6, Y6, Y6
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y7
+	VCMPPS       $0x1e, Y6, Y7, Y7
+	VMULPS       Y8, Y0, Y0
+	VANDPS       Y7, Y0, Y0
+	VMOVUPS      32(R11), Y7
+	VCMPPS       $0x1e, Y6, Y7, Y7
+	VMULPS       Y8, Y1, Y1
+	VANDPS       Y7, Y1, Y1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y7
+	VCMPPS       $0x1e, Y6, Y7, Y7
+	VMULPS       Y8, Y2, Y2
+	VANDPS       Y7, Y2, Y2
+	VMOVUPS      32(R11), Y7
+	VCMPPS       $0x1e, Y6, Y7, Y7
+	VMULPS       Y8, Y3, Y3
+	VANDPS       Y7, Y3, Y3
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Y7
+	VCMPPS       $0x1e, Y6, Y7, Y7
+	VMULPS       Y8, Y4, Y4
+	VANDPS       Y7, Y4, Y4
+	VMOVUPS      32(R11), Y7
+	VCMPPS       $0x1e, Y6, Y7, Y7
+	VMULPS       Y8, Y5, Y5
+	VANDPS       Y7, Y5, Y5
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func multiply1HalvesAVX2(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·multiply1HalvesAVX2(SB), NOSPLIT, $0-180
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+tile1:
+	CMPQ   DX, $+6
+	JLT    smaller2
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip4
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+
+skip4:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip5
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI), Y8
+	VMOVUPS 32(SI), Y9
+	VMOVUPS (SI), Y10
+	VMOVUPS 32(SI), Y11
+
+skip5:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip6
+	MOVQ    BX, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 224(SI), Y7
+	VMOVUPS 256(SI), Y8
+	VMOVUPS 288(SI), Y9
+	VMOVUPS 320(SI), Y10
+	VMOVUPS 352(SI), Y11
+
+skip6:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel7:
+	MOVQ $+16, R9
+
+loop8:
+	CMPQ         R8, $+1
+	JLT          done3
+	VMOVUPS      (DI), Y12
+	VPSRLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VMOVUPS      32(DI), Y13
+	VPSRLD       $0x10, Y13, Y13
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (SI), Y14
+	VPSRLD       $0x10, Y14, Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 64(SI), Y15
+	VPSRLD       $0x10, Y15, Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS 128(SI), Y14
+	VPSRLD       $0x10, Y14, Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 192(SI), Y15
+	VPSRLD       $0x10, Y15, Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VBROADCASTSS 256(SI), Y14
+	VPSRLD       $0x10, Y14, Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 320(SI), Y15
+	VPSRLD       $0x10, Y15, Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y10
+	VFMADD231PS  Y15, Y13, Y11
+	VMOVUPS      (DI), Y12
+	VPSLLD       $0x10, Y12, Y12
+	VMOVUPS      32(DI), Y13
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (SI), Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 64(SI), Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS 128(SI), Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 192(SI), Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VBROADCASTSS 256(SI), Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 320(SI), Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y10
+	VFMADD231PS  Y15, Y13, Y11
+	VMOVUPS      64(DI), Y12
+	VPSRLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VMOVUPS      96(DI), Y13
+	VPSRLD       $0x10, Y13, Y13
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS 4(SI), Y14
+	VPSRLD       $0x10, Y14, Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 68(SI), Y15
+	VPSRLD       $0x10, Y15, Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS 132(SI), Y14
+	VPSRLD       $0x10, Y14, Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 196(SI), Y15
+	VPSRLD       $0x10, Y15, Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VBROADCASTSS 260(SI), Y14
+	VPSRLD       $0x10, Y14, Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 324(SI), Y15
+	VPSRLD       $0x10, Y15, Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y10
+	VFMADD231PS  Y15, Y13, Y11
+	VMOVUPS      64(DI), Y12
+	VPSLLD       $0x10, Y12, Y12
+	VMOVUPS      96(DI), Y13
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS 4(SI), Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 68(SI), Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS 132(SI), Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 196(SI), Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VBROADCASTSS 260(SI), Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 324(SI), Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y10
+	VFMADD231PS  Y15, Y13, Y11
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $-2, R8
+	SUBQ         $+2, R9
+	JGT          loop8
+	MOVQ         aStride+96(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	ADDQ         $-64, SI
+	JMP          panel7
+
+done3:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip9
+	VXORPS Y12, Y12, Y12
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y12, Y1
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y12, Y3
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y12, Y5
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y12, Y7
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y12, Y9
+	VMAXPS Y10, Y12, Y10
+	VMAXPS Y11, Y12, Y11
+
+skip9:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip10
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Y14
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Y12, Y12, Y12
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y0, Y0
+	VANDPS       Y13, Y0, Y0
+	VMOVUPS      32(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y1, Y1
+	VANDPS       Y13, Y1, Y1
+	VMOVUPS      64(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y2, Y2
+	VANDPS       Y13, Y2, Y2
+	VMOVUPS      96(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y3, Y3
+	VANDPS       Y13, Y3, Y3
+	VMOVUPS      128(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y4, Y4
+	VANDPS       Y13, Y4, Y4
+	VMOVUPS      160(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y5, Y5
+	VANDPS       Y13, Y5, Y5
+	VMOVUPS      192(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y6, Y6
+	VANDPS       Y13, Y6, Y6
+	VMOVUPS      224(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y7, Y7
+	VANDPS       Y13, Y7, Y7
+	VMOVUPS      256(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y8, Y8
+	VANDPS       Y13, Y8, Y8
+	VMOVUPS      288(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y9, Y9
+	VANDPS       Y13, Y9, Y9
+	VMOVUPS      320(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y10, Y10
+	VANDPS       Y13, Y10, Y10
+	VMOVUPS      352(R8), Y13
+	VCMPPS       $0x1e, Y12, Y13, Y13
+	VMULPS       Y14, Y11, Y11
+	VANDPS       Y13, Y11, Y11
+
+skip10:
+	MOVQ    BX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	VMOVUPS Y4, 128(SI)
+	VMOVUPS Y5, 160(SI)
+	VMOVUPS Y6, 192(SI)
+	VMOVUPS Y7, 224(SI)
+	VMOVUPS Y8, 256(SI)
+	VMOVUPS Y9, 288(SI)
+	VMOVUPS Y10, 320(SI)
+	VMOVUPS Y11, 352(SI)
+	ADDQ    $+384, BX
+	ADDQ    $+384, CX
+	ADDQ    $-6, DX
+	JMP     tile1
+
+smaller2:
+tile11:
+	CMPQ   DX, $+4
+	JLT    smaller12
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip14
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+skip14:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip15
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI), Y4
+	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI), Y6
+	VMOVUPS 32(SI), Y7
+
+skip15:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip16
+	MOVQ    BX, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 224(SI), Y7
+
+skip16:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel17:
+	MOVQ $+16, R9
+
+loop18:
+	CMPQ         R8, $+1
+	JLT          done13
+	VMOVUPS      (DI), Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSLLD       $0x10, Y8, Y8
+	VMOVUPS      32(DI), Y9
+	VPSRLD       $0x10, Y9, Y9
+	VPSLLD       $0x10, Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VPSRLD       $0x10, Y10, Y10
+	VPSLLD       $0x10, Y10, Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 64(SI), Y11
+	VPSRLD       $0x10, Y11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMADD231PS  Y11, Y8, Y2
+	VFMADD231PS  Y11, Y9, Y3
+	VBROADCASTSS 128(SI), Y10
+	VPSRLD       $0x10, Y10, Y10
+	VPSLLD       $0x10, Y10, Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 192(SI), Y11
+	VPSRLD       $0x10, Y11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMADD231PS  Y11, Y8, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VMOVUPS      (DI), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VMOVUPS      32(DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VPSLLD       $0x10, Y10, Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 64(SI), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMADD231PS  Y11, Y8, Y2
+	VFMADD231PS  Y11, Y9, Y3
+	VBROADCASTSS 128(SI), Y10
+	VPSLLD       $0x10, Y10, Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 192(SI), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMADD231PS  Y11, Y8, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VMOVUPS      64(DI), Y8
+	VPSRLD       $0x10, Y8, Y8
+	VPSLLD       $0x10, Y8, Y8
+	VMOVUPS      96(DI), Y9
+	VPSRLD       $0x10, Y9, Y9
+	VPSLLD       $0x10, Y9, Y9
+	VBROADCASTSS 4(SI), Y10
+	VPSRLD       $0x10, Y10, Y10
+	VPSLLD       $0x10, Y10, Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 68(SI), Y11
+	VPSRLD       $0x10, Y11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMADD231PS  Y11, Y8, Y2
+	VFMADD231PS  Y11, Y9, Y3
+	VBROADCASTSS 132(SI), Y10
+	VPSRLD       $0x10, Y10, Y10
+	VPSLLD       $0x10, Y10, Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 196(SI), Y11
+	VPSRLD       $0x10, Y11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMADD231PS  Y11, Y8, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VMOVUPS      64(DI), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VMOVUPS      96(DI), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VBROADCASTSS 4(SI), Y10
+	VPSLLD       $0x10, Y10, Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS 68(SI), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMADD231PS  Y11, Y8, Y2
+	VFMADD231PS  Y11, Y9, Y3
+	VBROADCASTSS 132(SI), Y10
+	VPSLLD       $0x10, Y10, Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS 196(SI), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VFMADD231PS  Y11, Y8, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $-2, R8
+	SUBQ         $+2, R9
+	JGT          loop18
+	MOVQ         aStride+96(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	ADDQ         $-64, SI
+	JMP          panel17
+
+done13:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip19
+	VXORPS Y8, Y8, Y8
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	VMAXPS Y6, Y8, Y6
+	VMAXPS Y7, Y8, Y7
+
+skip19:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip20
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Y10
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Y8, Y8, Y8
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y0, Y0
+	VANDPS       Y9, Y0, Y0
+	VMOVUPS      32(R8), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y1, Y1
+	VANDPS       Y9, Y1, Y1
+	VMOVUPS      64(R8), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y2, Y2
+	VANDPS       Y9, Y2, Y2
+	VMOVUPS      96(R8), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y3, Y3
+	VANDPS       Y9, Y3, Y3
+	VMOVUPS      128(R8), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y4, Y4
+	VANDPS       Y9, Y4, Y4
+	VMOVUPS      160(R8), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y5, Y5
+	VANDPS       Y9, Y5, Y5
+	VMOVUPS      192(R8), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y6, Y6
+	VANDPS       Y9, Y6, Y6
+	VMOVUPS      224(R8), Y9
+	VCMPPS       $0x1e, Y8, Y9, Y9
+	VMULPS       Y10, Y7, Y7
+	VANDPS       Y9, Y7, Y7
+
+skip20:
+	MOVQ    BX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	VMOVUPS Y4, 128(SI)
+	VMOVUPS Y5, 160(SI)
+	VMOVUPS Y6, 192(SI)
+	VMOVUPS Y7, 224(SI)
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-4, DX
+	JMP     tile11
+
+smaller12:
+tile21:
+	CMPQ   DX, $+2
+	JLT    smaller22
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip24
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+skip24:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip25
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI), Y2
+	VMOVUPS 32(SI), Y3
+
+skip25:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip26
+	MOVQ    BX, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+
+skip26:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel27:
+	MOVQ $+16, R9
+
+loop28:
+	CMPQ         R8, $+1
+	JLT          done23
+	VMOVUPS      (DI), Y4
+	VPSRLD       $0x10, Y4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VMOVUPS      32(DI), Y5
+	VPSRLD       $0x10, Y5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS (SI), Y6
+	VPSRLD       $0x10, Y6, Y6
+	VPSLLD       $0x10, Y6, Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 64(SI), Y7
+	VPSRLD       $0x10, Y7, Y7
+	VPSLLD       $0x10, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y2
+	VFMADD231PS  Y7, Y5, Y3
+	VMOVUPS      (DI), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VMOVUPS      32(DI), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS (SI), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 64(SI), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y2
+	VFMADD231PS  Y7, Y5, Y3
+	VMOVUPS      64(DI), Y4
+	VPSRLD       $0x10, Y4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VMOVUPS      96(DI), Y5
+	VPSRLD       $0x10, Y5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS 4(SI), Y6
+	VPSRLD       $0x10, Y6, Y6
+	VPSLLD       $0x10, Y6, Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 68(SI), Y7
+	VPSRLD       $0x10, Y7, Y7
+	VPSLLD       $0x10, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y2
+	VFMADD231PS  Y7, Y5, Y3
+	VMOVUPS      64(DI), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VMOVUPS      96(DI), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VBROADCASTSS 4(SI), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS 68(SI), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VFMADD231PS  Y7, Y4, Y2
+	VFMADD231PS  Y7, Y5, Y3
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $-2, R8
+	SUBQ         $+2, R9
+	JGT          loop28
+	MOVQ         aStride+96(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	ADDQ         $-64, SI
+	JMP          panel27
+
+done23:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip29
+	VXORPS Y4, Y4, Y4
+	VMAXPS Y0, Y4, Y0
+	VMAXPS Y1, Y4, Y1
+	VMAXPS Y2, Y4, Y2
+	VMAXPS Y3, Y4, Y3
+
+skip29:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip30
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Y6
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Y4, Y4, Y4
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Y5
+	VCMPPS       $0x1e, Y4, Y5, Y5
+	VMULPS       Y6, Y0, Y0
+	VANDPS       Y5, Y0, Y0
+	VMOVUPS      32(R8), Y5
+	VCMPPS       $0x1e, Y4, Y5, Y5
+	VMULPS       Y6, Y1, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVUPS      64(R8), Y5
+	VCMPPS       $0x1e, Y4, Y5, Y5
+	VMULPS       Y6, Y2, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      96(R8), Y5
+	VCMPPS       $0x1e, Y4, Y5, Y5
+	VMULPS       Y6, Y3, Y3
+	VANDPS       Y5, Y3, Y3
+
+skip30:
+	MOVQ    BX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, 64(SI)
+	VMOVUPS Y3, 96(SI)
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-2, DX
+	JMP     tile21
+
+smaller22:
+tile31:
+	CMPQ   DX, $+1
+	JLT    smaller32
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip34
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+skip34:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip35
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+
+skip35:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip36
+	MOVQ    BX, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+
+skip36:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel37:
+	MOVQ $+16, R9
+
+loop38:
+	CMPQ         R8, $+1
+	JLT          done33
+	VMOVUPS      (DI), Y2
+	VPSRLD       $0x10, Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVUPS      32(DI), Y3
+	VPSRLD       $0x10, Y3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS (SI), Y4
+	VPSRLD       $0x10, Y4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	VMOVUPS      (DI), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVUPS      32(DI), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS (SI), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	VMOVUPS      64(DI), Y2
+	VPSRLD       $0x10, Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVUPS      96(DI), Y3
+	VPSRLD       $0x10, Y3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS 4(SI), Y4
+	VPSRLD       $0x10, Y4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	VMOVUPS      64(DI), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VMOVUPS      96(DI), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VBROADCASTSS 4(SI), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $-2, R8
+	SUBQ         $+2, R9
+	JGT          loop38
+	MOVQ         aStride+96(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	ADDQ         $-64, SI
+	JMP          panel37
+
+done33:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip39
+	VXORPS Y2, Y2, Y2
+	VMAXPS Y0, Y2, Y0
+	VMAXPS Y1, Y2, Y1
+
+skip39:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip40
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Y4
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Y2, Y2, Y2
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Y3
+	VCMPPS       $0x1e, Y2, Y3, Y3
+	VMULPS       Y4, Y0, Y0
+	VANDPS       Y3, Y0, Y0
+	VMOVUPS      32(R8), Y3
+	VCMPPS       $0x1e, Y2, Y3, Y3
+	VMULPS       Y4, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+
+skip40:
+	MOVQ    BX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-1, DX
+	JMP     tile31
+
+smaller32:
+	VZEROUPPER
+	RET
+
+// func addTransposed1HalvesAVX2(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addTransposed1HalvesAVX2(SB), NOSPLIT, $0-112
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+panel1:
+	MOVQ    BX, SI
+	VMOVUPS (SI), Y0
+	VMOVUPS 32(SI), Y1
+	VMOVUPS 64(SI), Y2
+	VMOVUPS 96(SI), Y3
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 224(SI), Y7
+	VMOVUPS 256(SI), Y8
+	VMOVUPS 288(SI), Y9
+	VMOVUPS 320(SI), Y10
+	VMOVUPS 352(SI), Y11
+	MOVQ    b_base+48(FP), DI
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R8
+
+loop3:
+	VMOVUPS      (DI), Y12
+	VPSRLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VMOVUPS      32(DI), Y13
+	VPSRLD       $0x10, Y13, Y13
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (SI), Y14
+	VPSRLD       $0x10, Y14, Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 4(SI), Y15
+	VPSRLD       $0x10, Y15, Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS 8(SI), Y14
+	VPSRLD       $0x10, Y14, Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 12(SI), Y15
+	VPSRLD       $0x10, Y15, Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VBROADCASTSS 16(SI), Y14
+	VPSRLD       $0x10, Y14, Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 20(SI), Y15
+	VPSRLD       $0x10, Y15, Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y10
+	VFMADD231PS  Y15, Y13, Y11
+	VMOVUPS      (DI), Y12
+	VPSLLD       $0x10, Y12, Y12
+	VMOVUPS      32(DI), Y13
+	VPSLLD       $0x10, Y13, Y13
+	VBROADCASTSS (SI), Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 4(SI), Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y2
+	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS 8(SI), Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 12(SI), Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y6
+	VFMADD231PS  Y15, Y13, Y7
+	VBROADCASTSS 16(SI), Y14
+	VPSLLD       $0x10, Y14, Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 20(SI), Y15
+	VPSLLD       $0x10, Y15, Y15
+	VFMADD231PS  Y15, Y12, Y10
+	VFMADD231PS  Y15, Y13, Y11
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
+	JGT          loop3
+	MOVQ         BX, R9
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      Y3, 96(R9)
+	VMOVUPS      Y4, 128(R9)
+	VMOVUPS      Y5, 160(R9)
+	VMOVUPS      Y6, 192(R9)
+	VMOVUPS      Y7, 224(R9)
+	VMOVUPS      Y8, 256(R9)
+	VMOVUPS      Y9, 288(R9)
+	VMOVUPS      Y10, 320(R9)
+	VMOVUPS      Y11, 352(R9)
+	ADDQ         $+384, BX
+	ADDQ         $+24, CX
+	ADDQ         $-6, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y1
+	VMOVUPS      64(SI), Y2
+	VMOVUPS      96(SI), Y3
+	VMOVUPS      128(SI), Y4
+	VMOVUPS      160(SI), Y5
+	VMOVUPS      192(SI), Y6
+	VMOVUPS      224(SI), Y7
+	VMOVUPS      256(SI), Y8
+	VMOVUPS      288(SI), Y9
+	MOVQ         b_base+48(FP), DI
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R8
+
+loop4:
+	VMOVUPS      (DI), Y10
+	VPSRLD       $0x10, Y10, Y10
+	VPSLLD       $0x10, Y10, Y10
+	VMOVUPS      32(DI), Y11
+	VPSRLD       $0x10, Y11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	VBROADCASTSS (SI), Y12
+	VPSRLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS 4(SI), Y13
+	VPSRLD       $0x10, Y13, Y13
+	VPSLLD       $0x10, Y13, Y13
+	VFMADD231PS  Y13, Y10, Y2
+	VFMADD231PS  Y13, Y11, Y3
+	VBROADCASTSS 8(SI), Y12
+	VPSRLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS 12(SI), Y13
+	VPSRLD       $0x10, Y13, Y13
+	VPSLLD       $0x10, Y13, Y13
+	VFMADD231PS  Y13, Y10, Y6
+	VFMADD231PS  Y13, Y11, Y7
+	VBROADCASTSS 16(SI), Y12
+	VPSRLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
+	VMOVUPS      (DI), Y10
+	VPSLLD       $0x10, Y10, Y10
+	VMOVUPS      32(DI), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VBROADCASTSS (SI), Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS 4(SI), Y13
+	VPSLLD       $0x10, Y13, Y13
+	VFMADD231PS  Y13, Y10, Y2
+	VFMADD231PS  Y13, Y11, Y3
+	VBROADCASTSS 8(SI), Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS 12(SI), Y13
+	VPSLLD       $0x10, Y13, Y13
+	VFMADD231PS  Y13, Y10, Y6
+	VFMADD231PS  Y13, Y11, Y7
+	VBROADCASTSS 16(SI), Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
+	JGT          loop4
+	MOVQ         BX, R9
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      Y3, 96(R9)
+	VMOVUPS      Y4, 128(R9)
+	VMOVUPS      Y5, 160(R9)
+	VMOVUPS      Y6, 192(R9)
+	VMOVUPS      Y7, 224(R9)
+	VMOVUPS      Y8, 256(R9)
+	VMOVUPS      Y9, 288(R9)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Y0
+	VMOVUPS      32(SI), Y1
+	VMOVUPS      64(SI), Y2
+	VMOVUPS      96(SI), Y3
+	VMOVUPS      128(SI), Y4
+	VMOVUPS      160(SI), Y5
+	VMOVUPS      192(SI), Y6
+	VMOVUPS      224(SI), Y7
+	VMOVUPS      256(SI), Y8
+	VMOVUPS      288(SI), Y9
+	MOVQ         b_base+48(FP), DI
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R8
+
+loop5:
+	VMOVUPS      (DI), Y10
+	VPSRLD       $0x10, Y10, Y10
+	VPSLLD       $0x10, Y10, Y10
+	VMOVUPS      32(DI), Y11
+	VPSRLD       $0x10, Y11, Y11
+	VPSLLD       $0x10, Y11, Y11
+	VBROADCASTSS (SI), Y12
+	VPSRLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS 4(SI), Y13
+	VPSRLD       $0x10, Y13, Y13
+	VPSLLD       $0x10, Y13, Y13
+	VFMADD231PS  Y13, Y10, Y2
+	VFMADD231PS  Y13, Y11, Y3
+	VBROADCASTSS 8(SI), Y12
+	VPSRLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS 12(SI), Y13
+	VPSRLD       $0x10, Y13, Y13
+	VPSLLD       $0x10, Y13, Y13
+	VFMADD231PS  Y13, Y10, Y6
+	VFMADD231PS  Y13, Y11, Y7
+	VBROADCASTSS 16(SI), Y12
+	VPSRLD       $0x10, Y12, Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
+	VMOVUPS      (DI), Y10
+	VPSLLD       $0x10, Y10, Y10
+	VMOVUPS      32(DI), Y11
+	VPSLLD       $0x10, Y11, Y11
+	VBROADCASTSS (SI), Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS 4(SI), Y13
+	VPSLLD       $0x10, Y13, Y13
+	VFMADD231PS  Y13, Y10, Y2
+	VFMADD231PS  Y13, Y11, Y3
+	VBROADCASTSS 8(SI), Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS 12(SI), Y13
+	VPSLLD       $0x10, Y13, Y13
+	VFMADD231PS  Y13, Y10, Y6
+	VFMADD231PS  Y13, Y11, Y7
+	VBROADCASTSS 16(SI), Y12
+	VPSLLD       $0x10, Y12, Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
+	JGT          loop5
+	MOVQ         BX, R9
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	VMOVUPS      Y2, 64(R9)
+	VMOVUPS      Y3, 96(R9)
+	VMOVUPS      Y4, 128(R9)
+	VMOVUPS      Y5, 160(R9)
+	VMOVUPS      Y6, 192(R9)
+	VMOVUPS      Y7, 224(R9)
+	VMOVUPS      Y8, 256(R9)
+	VMOVUPS      Y9, 288(R9)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         aStride+96(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	ADDQ         $-64, CX
+	JMP          panel1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func gather4AVX2(c []float32, b []float32, offsets []int32, index []int32, value []float32, rows int, cStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
 // Requires: AVX, FMA3
 TEXT ·gather4AVX2(SB), NOSPLIT, $0-212
@@ -860,8 +2721,7 @@ loop6:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Y8
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VFMADD231PS  (R11), Y8, Y0
 	VFMADD231PS  32(R11), Y8, Y1
@@ -1020,8 +2880,7 @@ loop6:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Y4
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VFMADD231PS  (R11), Y4, Y0
 	VFMADD231PS  32(R11), Y4, Y1
@@ -1134,8 +2993,7 @@ loop6:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Y2
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VFMADD231PS  (R11), Y2, Y0
 	VFMADD231PS  32(R11), Y2, Y1
@@ -1221,8 +3079,7 @@ loop3:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Y8
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VMOVUPS      (R11), Y9
 	VFMADD231PS  Y8, Y0, Y9
@@ -1294,8 +3151,7 @@ loop3:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Y4
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VMOVUPS      (R11), Y5
 	VFMADD231PS  Y4, Y0, Y5
@@ -1349,8 +3205,7 @@ loop3:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Y2
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VMOVUPS      (R11), Y3
 	VFMADD231PS  Y2, Y0, Y3
@@ -1408,6 +3263,67 @@ loop2:
 	ADDQ         $+64, CX
 	SUBQ         $+1, SI
 	JGT          loop1
+	VZEROUPPER
+	RET
+
+// func findZerosAVX2(masks []uint64, strip []float32, quarter int, rows int)
+// Requires: AVX, AVX2
+TEXT ·findZerosAVX2(SB), NOSPLIT, $0-64
+	MOVQ   masks_base+0(FP), BX
+	MOVQ   strip_base+24(FP), CX
+	MOVQ   quarter+48(FP), DX
+	LEAQ   (BX)(DX*2), BX
+	VXORPS Y2, Y2, Y2
+	MOVQ   rows+56(FP), SI
+
+loop1:
+	VMOVUPS   (CX), Y0
+	VPCMPEQD  Y2, Y0, Y0
+	VMOVUPS   32(CX), Y1
+	VPCMPEQD  Y2, Y1, Y1
+	VMOVMSKPS Y0, AX
+	MOVB      AL, (BX)
+	VMOVMSKPS Y1, AX
+	MOVB      AL, 1(BX)
+	ADDQ      $+64, CX
+	ADDQ      $+8, BX
+	SUBQ      $+1, SI
+	JGT       loop1
+	VZEROUPPER
+	RET
+
+// func pairAVX2(dst []float32, low []float32, high []float32, n int)
+// Requires: AVX, AVX2
+TEXT ·pairAVX2(SB), NOSPLIT, $0-80
+	VBROADCASTSS constants<>+0(SB), Y0
+	VBROADCASTSS constants<>+4(SB), Y1
+	VBROADCASTSS constants<>+8(SB), Y2
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         low_base+24(FP), CX
+	MOVQ         high_base+48(FP), DX
+	MOVQ         n+72(FP), SI
+
+loop1:
+	VMOVUPS (BX), Y4
+	VMOVUPS (CX), Y5
+	VMOVUPS (DX), Y6
+	VPSRLD  $0x10, Y5, Y3
+	VANDPS  Y1, Y3, Y3
+	VPADDD  Y0, Y5, Y5
+	VPADDD  Y3, Y5, Y5
+	VPSRLD  $0x10, Y6, Y3
+	VANDPS  Y1, Y3, Y3
+	VPADDD  Y0, Y6, Y6
+	VPADDD  Y3, Y6, Y6
+	VPSRLD  $0x10, Y5, Y5
+	VANDPS  Y2, Y6, Y6
+	VORPS   Y6, Y5, Y4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	SUBQ    $+8, SI
+	JGT     loop1
 	VZEROUPPER
 	RET
 
@@ -1745,7 +3661,7 @@ TEXT ·squashAVX2(SB), NOSPLIT, $0-44
 	VBROADCASTSS slope+32(FP), Y0
 	VBROADCASTSS height+36(FP), Y1
 	VBROADCASTSS low+40(FP), Y2
-	VBROADCASTSS constants<>+0(SB), Y3
+	VBROADCASTSS constants<>+12(SB), Y3
 	VXORPS       Y3, Y0, Y0
 	MOVQ         x_base+0(FP), BX
 	MOVQ         n+24(FP), CX
@@ -1753,35 +3669,35 @@ TEXT ·squashAVX2(SB), NOSPLIT, $0-44
 loop1:
 	VMOVUPS      (BX), Y3
 	VMULPS       Y0, Y3, Y3
-	VBROADCASTSS constants<>+4(SB), Y6
+	VBROADCASTSS constants<>+16(SB), Y6
 	VMINPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+8(SB), Y6
+	VBROADCASTSS constants<>+20(SB), Y6
 	VMAXPS       Y6, Y3, Y3
-	VBROADCASTSS constants<>+12(SB), Y6
+	VBROADCASTSS constants<>+24(SB), Y6
 	VMULPS       Y6, Y3, Y4
 	VCVTPS2DQ    Y4, Y4
 	VCVTDQ2PS    Y4, Y5
-	VBROADCASTSS constants<>+16(SB), Y6
+	VBROADCASTSS constants<>+28(SB), Y6
 	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+20(SB), Y6
-	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS constants<>+24(SB), Y6
-	VBROADCASTSS constants<>+28(SB), Y7
-	VFMADD231PS  Y3, Y6, Y7
 	VBROADCASTSS constants<>+32(SB), Y6
-	VFMADD231PS  Y3, Y7, Y6
-	VBROADCASTSS constants<>+36(SB), Y7
-	VFMADD231PS  Y3, Y6, Y7
-	VBROADCASTSS constants<>+40(SB), Y6
-	VFMADD231PS  Y3, Y7, Y6
-	VBROADCASTSS constants<>+44(SB), Y7
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS constants<>+36(SB), Y6
+	VBROADCASTSS constants<>+40(SB), Y7
 	VFMADD231PS  Y3, Y6, Y7
 	VBROADCASTSS constants<>+44(SB), Y6
+	VFMADD231PS  Y3, Y7, Y6
+	VBROADCASTSS constants<>+48(SB), Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VBROADCASTSS constants<>+52(SB), Y6
+	VFMADD231PS  Y3, Y7, Y6
+	VBROADCASTSS constants<>+56(SB), Y7
+	VFMADD231PS  Y3, Y6, Y7
+	VBROADCASTSS constants<>+56(SB), Y6
 	VFMADD231PS  Y3, Y7, Y6
 	VORPS        Y6, Y6, Y3
 	VPSLLD       $0x17, Y4, Y4
 	VPADDD       Y4, Y3, Y3
-	VBROADCASTSS constants<>+44(SB), Y4
+	VBROADCASTSS constants<>+56(SB), Y4
 	VADDPS       Y4, Y3, Y3
 	VDIVPS       Y3, Y1, Y3
 	VADDPS       Y2, Y3, Y3
@@ -1832,22 +3748,22 @@ TEXT ·dropoutAVX2(SB), NOSPLIT, $0-68
 
 loop1:
 	VMOVUPS      (CX), Y5
-	VBROADCASTSS constants<>+48(SB), Y6
+	VBROADCASTSS constants<>+60(SB), Y6
 	VPMULLD      Y6, Y0, Y1
 	VPSRLD       $0x0f, Y1, Y2
 	VXORPS       Y2, Y1, Y1
-	VBROADCASTSS constants<>+52(SB), Y6
+	VBROADCASTSS constants<>+64(SB), Y6
 	VPMULLD      Y6, Y1, Y1
 	VPSRLD       $0x0f, Y1, Y2
 	VXORPS       Y2, Y1, Y1
-	VBROADCASTSS constants<>+56(SB), Y6
+	VBROADCASTSS constants<>+68(SB), Y6
 	VPMULLD      Y6, Y1, Y1
 	VPSRLD       $0x08, Y1, Y1
 	VCVTDQ2PS    Y1, Y1
 	VCMPPS       $0x1e, Y1, Y3, Y1
 	VMULPS       Y4, Y5, Y5
 	VANDPS       Y1, Y5, Y5
-	VBROADCASTSS constants<>+60(SB), Y6
+	VBROADCASTSS constants<>+72(SB), Y6
 	VPADDD       Y6, Y0, Y0
 	VMOVUPS      Y5, (CX)
 	ADDQ         $+32, CX
@@ -1870,72 +3786,72 @@ loop1:
 	VMOVUPS      (CX), Y4
 	VMOVUPS      (DX), Y5
 	VMULPS       Y5, Y3, Y3
-	VBROADCASTSS constants<>+0(SB), Y6
+	VBROADCASTSS constants<>+12(SB), Y6
 	VORPS        Y6, Y3, Y1
-	VBROADCASTSS constants<>+4(SB), Y8
+	VBROADCASTSS constants<>+16(SB), Y8
 	VMINPS       Y8, Y1, Y1
-	VBROADCASTSS constants<>+8(SB), Y8
+	VBROADCASTSS constants<>+20(SB), Y8
 	VMAXPS       Y8, Y1, Y1
-	VBROADCASTSS constants<>+12(SB), Y8
+	VBROADCASTSS constants<>+24(SB), Y8
 	VMULPS       Y8, Y1, Y6
 	VCVTPS2DQ    Y6, Y6
 	VCVTDQ2PS    Y6, Y7
-	VBROADCASTSS constants<>+16(SB), Y8
+	VBROADCASTSS constants<>+28(SB), Y8
 	VFMADD231PS  Y8, Y7, Y1
-	VBROADCASTSS constants<>+20(SB), Y8
-	VFMADD231PS  Y8, Y7, Y1
-	VBROADCASTSS constants<>+24(SB), Y8
-	VBROADCASTSS constants<>+28(SB), Y9
-	VFMADD231PS  Y1, Y8, Y9
 	VBROADCASTSS constants<>+32(SB), Y8
-	VFMADD231PS  Y1, Y9, Y8
-	VBROADCASTSS constants<>+36(SB), Y9
-	VFMADD231PS  Y1, Y8, Y9
-	VBROADCASTSS constants<>+40(SB), Y8
-	VFMADD231PS  Y1, Y9, Y8
-	VBROADCASTSS constants<>+44(SB), Y9
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS constants<>+36(SB), Y8
+	VBROADCASTSS constants<>+40(SB), Y9
 	VFMADD231PS  Y1, Y8, Y9
 	VBROADCASTSS constants<>+44(SB), Y8
+	VFMADD231PS  Y1, Y9, Y8
+	VBROADCASTSS constants<>+48(SB), Y9
+	VFMADD231PS  Y1, Y8, Y9
+	VBROADCASTSS constants<>+52(SB), Y8
+	VFMADD231PS  Y1, Y9, Y8
+	VBROADCASTSS constants<>+56(SB), Y9
+	VFMADD231PS  Y1, Y8, Y9
+	VBROADCASTSS constants<>+56(SB), Y8
 	VFMADD231PS  Y1, Y9, Y8
 	VORPS        Y8, Y8, Y1
 	VPSLLD       $0x17, Y6, Y6
 	VPADDD       Y6, Y1, Y1
 	VCMPPS       $0x1e, Y0, Y3, Y2
-	VBROADCASTSS constants<>+44(SB), Y6
+	VBROADCASTSS constants<>+56(SB), Y6
 	VANDPS       Y6, Y2, Y2
 	VMAXPS       Y1, Y2, Y2
 	VMULPS       Y5, Y2, Y2
-	VBROADCASTSS constants<>+44(SB), Y6
+	VBROADCASTSS constants<>+56(SB), Y6
 	VADDPS       Y6, Y1, Y5
 	VDIVPS       Y5, Y2, Y2
-	VBROADCASTSS constants<>+44(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y9
 	VADDPS       Y9, Y1, Y6
-	VBROADCASTSS constants<>+44(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y9
 	VSUBPS       Y9, Y6, Y8
 	VSUBPS       Y8, Y1, Y1
 	VDIVPS       Y6, Y1, Y1
-	VBROADCASTSS constants<>+64(SB), Y9
+	VBROADCASTSS constants<>+76(SB), Y9
 	VPSUBD       Y9, Y6, Y7
 	VPSRLD       $0x17, Y7, Y7
 	VPSLLD       $0x17, Y7, Y8
 	VPSUBD       Y8, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
-	VBROADCASTSS constants<>+68(SB), Y9
+	VBROADCASTSS constants<>+80(SB), Y9
 	VFMADD231PS  Y9, Y7, Y1
-	VBROADCASTSS constants<>+44(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y9
 	VSUBPS       Y9, Y6, Y8
-	VBROADCASTSS constants<>+44(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y9
 	VADDPS       Y9, Y6, Y6
 	VDIVPS       Y6, Y8, Y8
 	VMULPS       Y8, Y8, Y6
-	VBROADCASTSS constants<>+72(SB), Y9
-	VBROADCASTSS constants<>+76(SB), Y10
+	VBROADCASTSS constants<>+84(SB), Y9
+	VBROADCASTSS constants<>+88(SB), Y10
 	VFMADD231PS  Y6, Y9, Y10
-	VBROADCASTSS constants<>+80(SB), Y9
+	VBROADCASTSS constants<>+92(SB), Y9
 	VFMADD231PS  Y6, Y10, Y9
-	VBROADCASTSS constants<>+84(SB), Y10
+	VBROADCASTSS constants<>+96(SB), Y10
 	VFMADD231PS  Y6, Y9, Y10
-	VBROADCASTSS constants<>+88(SB), Y9
+	VBROADCASTSS constants<>+100(SB), Y9
 	VFMADD231PS  Y6, Y10, Y9
 	VORPS        Y9, Y9, Y6
 	VFMADD231PS  Y8, Y6, Y1
@@ -1974,20 +3890,20 @@ loop1:
 	VMOVUPS      (DX), Y9
 	VMOVUPS      (SI), Y10
 	VFMADD231PS  Y7, Y0, Y8
-	VBROADCASTSS constants<>+92(SB), Y11
+	VBROADCASTSS constants<>+104(SB), Y11
 	VADDPS       Y11, Y8, Y8
-	VBROADCASTSS constants<>+92(SB), Y11
+	VBROADCASTSS constants<>+104(SB), Y11
 	VSUBPS       Y11, Y8, Y8
 	VSUBPS       Y9, Y8, Y6
 	VFMADD231PS  Y6, Y4, Y9
-	VBROADCASTSS constants<>+96(SB), Y11
+	VBROADCASTSS constants<>+108(SB), Y11
 	VADDPS       Y11, Y9, Y9
-	VBROADCASTSS constants<>+96(SB), Y11
+	VBROADCASTSS constants<>+108(SB), Y11
 	VSUBPS       Y11, Y9, Y9
 	VMULPS       Y8, Y8, Y6
 	VSUBPS       Y10, Y6, Y6
 	VFMADD231PS  Y6, Y5, Y10
-	VBROADCASTSS constants<>+100(SB), Y11
+	VBROADCASTSS constants<>+112(SB), Y11
 	VMAXPS       Y11, Y10, Y10
 	VSQRTPS      Y10, Y6
 	VADDPS       Y3, Y6, Y6
@@ -2029,9 +3945,9 @@ loop1:
 	VMULPS       Y2, Y5, Y5
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y5, Y6, Y6
-	VBROADCASTSS constants<>+96(SB), Y7
+	VBROADCASTSS constants<>+108(SB), Y7
 	VADDPS       Y7, Y6, Y6
-	VBROADCASTSS constants<>+96(SB), Y7
+	VBROADCASTSS constants<>+108(SB), Y7
 	VSUBPS       Y7, Y6, Y6
 	VMULPS       Y1, Y4, Y4
 	VADDPS       Y6, Y4, Y4
@@ -2106,46 +4022,46 @@ loop1:
 	VMOVUPS      (CX), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      (SI), Y7
-	VBROADCASTSS constants<>+104(SB), Y8
+	VBROADCASTSS constants<>+116(SB), Y8
 	VMINPS       Y8, Y4, Y4
-	VBROADCASTSS constants<>+108(SB), Y8
+	VBROADCASTSS constants<>+120(SB), Y8
 	VMAXPS       Y8, Y4, Y4
-	VBROADCASTSS constants<>+112(SB), Y8
+	VBROADCASTSS constants<>+124(SB), Y8
 	VANDPS       Y8, Y4, Y3
-	VBROADCASTSS constants<>+44(SB), Y11
+	VBROADCASTSS constants<>+56(SB), Y11
 	VADDPS       Y11, Y3, Y8
-	VBROADCASTSS constants<>+44(SB), Y11
+	VBROADCASTSS constants<>+56(SB), Y11
 	VSUBPS       Y11, Y8, Y10
 	VSUBPS       Y10, Y3, Y3
 	VDIVPS       Y8, Y3, Y3
-	VBROADCASTSS constants<>+64(SB), Y11
+	VBROADCASTSS constants<>+76(SB), Y11
 	VPSUBD       Y11, Y8, Y9
 	VPSRLD       $0x17, Y9, Y9
 	VPSLLD       $0x17, Y9, Y10
 	VPSUBD       Y10, Y8, Y8
 	VCVTDQ2PS    Y9, Y9
-	VBROADCASTSS constants<>+68(SB), Y11
+	VBROADCASTSS constants<>+80(SB), Y11
 	VFMADD231PS  Y11, Y9, Y3
-	VBROADCASTSS constants<>+44(SB), Y11
+	VBROADCASTSS constants<>+56(SB), Y11
 	VSUBPS       Y11, Y8, Y10
-	VBROADCASTSS constants<>+44(SB), Y11
+	VBROADCASTSS constants<>+56(SB), Y11
 	VADDPS       Y11, Y8, Y8
 	VDIVPS       Y8, Y10, Y10
 	VMULPS       Y10, Y10, Y8
-	VBROADCASTSS constants<>+72(SB), Y11
-	VBROADCASTSS constants<>+76(SB), Y12
+	VBROADCASTSS constants<>+84(SB), Y11
+	VBROADCASTSS constants<>+88(SB), Y12
 	VFMADD231PS  Y8, Y11, Y12
-	VBROADCASTSS constants<>+80(SB), Y11
+	VBROADCASTSS constants<>+92(SB), Y11
 	VFMADD231PS  Y8, Y12, Y11
-	VBROADCASTSS constants<>+84(SB), Y12
+	VBROADCASTSS constants<>+96(SB), Y12
 	VFMADD231PS  Y8, Y11, Y12
-	VBROADCASTSS constants<>+88(SB), Y11
+	VBROADCASTSS constants<>+100(SB), Y11
 	VFMADD231PS  Y8, Y12, Y11
 	VORPS        Y11, Y11, Y8
 	VFMADD231PS  Y10, Y8, Y3
 	VXORPS       Y4, Y3, Y3
 	VCMPPS       $0x1e, Y0, Y5, Y5
-	VBROADCASTSS constants<>+112(SB), Y8
+	VBROADCASTSS constants<>+124(SB), Y8
 	VANDPS       Y8, Y5, Y5
 	VANDPS       Y5, Y3, Y3
 	VXORPS       Y3, Y4, Y4
@@ -2400,11 +4316,11 @@ loop1:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      (SI), Y6
 	VPSUBD       Y6, Y8, Y8
-	VBROADCASTSS constants<>+116(SB), Y9
+	VBROADCASTSS constants<>+4(SB), Y9
 	VPSUBD       Y9, Y8, Y8
-	VBROADCASTSS constants<>+120(SB), Y9
+	VBROADCASTSS constants<>+128(SB), Y9
 	VPCMPGTD     Y9, Y8, Y5
-	VBROADCASTSS constants<>+124(SB), Y9
+	VBROADCASTSS constants<>+132(SB), Y9
 	VPMULLD      Y9, Y8, Y4
 	MOVL         (SI), R9
 	LEAQ         (R9)(DX*1), R9
@@ -2438,21 +4354,21 @@ loop1:
 	VUNPCKHPS    Y11, Y9, Y1
 	VUNPCKLPS    Y12, Y10, Y2
 	VUNPCKHPS    Y12, Y10, Y3
-	VBROADCASTSS constants<>+128(SB), Y9
+	VBROADCASTSS constants<>+136(SB), Y9
 	VXORPS       Y9, Y0, Y0
-	VBROADCASTSS constants<>+132(SB), Y9
+	VBROADCASTSS constants<>+140(SB), Y9
 	VPCMPGTB     Y9, Y4, Y6
 	VANDPS       Y6, Y0, Y0
-	VBROADCASTSS constants<>+136(SB), Y9
+	VBROADCASTSS constants<>+144(SB), Y9
 	VPADDD       Y9, Y0, Y6
 	VORPS        Y0, Y5, Y5
 	VORPS        Y6, Y5, Y5
-	VBROADCASTSS constants<>+128(SB), Y9
+	VBROADCASTSS constants<>+136(SB), Y9
 	VXORPS       Y9, Y1, Y1
-	VBROADCASTSS constants<>+140(SB), Y9
+	VBROADCASTSS constants<>+148(SB), Y9
 	VPCMPGTB     Y9, Y4, Y6
 	VANDPS       Y6, Y1, Y1
-	VBROADCASTSS constants<>+136(SB), Y9
+	VBROADCASTSS constants<>+144(SB), Y9
 	VPADDD       Y9, Y1, Y6
 	VORPS        Y1, Y5, Y5
 	VORPS        Y6, Y5, Y5
@@ -2488,27 +4404,27 @@ loop1:
 	VUNPCKHPS    Y11, Y9, Y1
 	VUNPCKLPS    Y12, Y10, Y2
 	VUNPCKHPS    Y12, Y10, Y3
-	VBROADCASTSS constants<>+128(SB), Y9
+	VBROADCASTSS constants<>+136(SB), Y9
 	VXORPS       Y9, Y0, Y0
-	VBROADCASTSS constants<>+144(SB), Y9
+	VBROADCASTSS constants<>+152(SB), Y9
 	VPCMPGTB     Y9, Y4, Y6
 	VANDPS       Y6, Y0, Y0
 	VMOVUPS      Y0, (DI)
-	VBROADCASTSS constants<>+128(SB), Y9
+	VBROADCASTSS constants<>+136(SB), Y9
 	VXORPS       Y9, Y1, Y1
-	VBROADCASTSS constants<>+148(SB), Y9
+	VBROADCASTSS constants<>+156(SB), Y9
 	VPCMPGTB     Y9, Y4, Y6
 	VANDPS       Y6, Y1, Y1
 	VMOVUPS      Y1, 32(DI)
-	VBROADCASTSS constants<>+128(SB), Y9
+	VBROADCASTSS constants<>+136(SB), Y9
 	VXORPS       Y9, Y2, Y2
-	VBROADCASTSS constants<>+152(SB), Y9
+	VBROADCASTSS constants<>+160(SB), Y9
 	VPCMPGTB     Y9, Y4, Y6
 	VANDPS       Y6, Y2, Y2
 	VMOVUPS      Y2, 64(DI)
-	VBROADCASTSS constants<>+128(SB), Y9
+	VBROADCASTSS constants<>+136(SB), Y9
 	VXORPS       Y9, Y3, Y3
-	VBROADCASTSS constants<>+156(SB), Y9
+	VBROADCASTSS constants<>+164(SB), Y9
 	VPCMPGTB     Y9, Y4, Y6
 	VANDPS       Y6, Y3, Y3
 	VMOVUPS      Y3, 96(DI)
@@ -2529,9 +4445,9 @@ loop2:
 	VMOVUPS      96(DI), Y3
 	VMOVUPS      160(DI), Y8
 	VMOVUPS      192(DI), Y5
-	VBROADCASTSS constants<>+160(SB), Y11
+	VBROADCASTSS constants<>+168(SB), Y11
 	VANDPS       Y11, Y0, Y9
-	VBROADCASTSS constants<>+164(SB), Y11
+	VBROADCASTSS constants<>+172(SB), Y11
 	VPCMPEQD     Y11, Y9, Y9
 	VPSRLD       $0x18, Y9, Y6
 	VANDNPS      Y0, Y6, Y0
@@ -2539,64 +4455,64 @@ loop2:
 	VXORPS       Y10, Y10, Y10
 	VPCMPEQB     Y11, Y0, Y7
 	VANDNPS      Y0, Y7, Y0
-	VBROADCASTSS constants<>+168(SB), Y12
+	VBROADCASTSS constants<>+176(SB), Y12
 	VANDPS       Y12, Y7, Y7
 	VPADDD       Y7, Y10, Y10
-	VBROADCASTSS constants<>+136(SB), Y12
+	VBROADCASTSS constants<>+144(SB), Y12
 	VPADDD       Y12, Y0, Y6
 	VORPS        Y0, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VPCMPEQB     Y11, Y1, Y7
 	VANDNPS      Y1, Y7, Y1
-	VBROADCASTSS constants<>+172(SB), Y12
+	VBROADCASTSS constants<>+180(SB), Y12
 	VANDPS       Y12, Y7, Y7
 	VPADDD       Y7, Y10, Y10
-	VBROADCASTSS constants<>+136(SB), Y12
+	VBROADCASTSS constants<>+144(SB), Y12
 	VPADDD       Y12, Y1, Y6
 	VORPS        Y1, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VPCMPEQB     Y11, Y2, Y7
 	VANDNPS      Y2, Y7, Y2
-	VBROADCASTSS constants<>+176(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VANDPS       Y12, Y7, Y7
 	VPADDD       Y7, Y10, Y10
-	VBROADCASTSS constants<>+136(SB), Y12
+	VBROADCASTSS constants<>+144(SB), Y12
 	VPADDD       Y12, Y2, Y6
 	VORPS        Y2, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VPCMPEQB     Y11, Y3, Y7
 	VANDNPS      Y3, Y7, Y3
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+188(SB), Y12
 	VANDPS       Y12, Y7, Y7
 	VPADDD       Y7, Y10, Y10
-	VBROADCASTSS constants<>+136(SB), Y12
+	VBROADCASTSS constants<>+144(SB), Y12
 	VPADDD       Y12, Y3, Y6
 	VORPS        Y3, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VPSRLD       $0x08, Y10, Y6
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+192(SB), Y12
 	VANDPS       Y12, Y6, Y6
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+192(SB), Y12
 	VANDPS       Y12, Y10, Y10
 	VPADDD       Y6, Y10, Y10
-	VBROADCASTSS constants<>+188(SB), Y12
+	VBROADCASTSS constants<>+196(SB), Y12
 	VPMULLD      Y12, Y10, Y10
 	VPSRLD       $0x10, Y10, Y10
-	VBROADCASTSS constants<>+192(SB), Y11
+	VBROADCASTSS constants<>+200(SB), Y11
 	VPCMPGTD     Y11, Y10, Y6
 	VORPS        Y6, Y5, Y5
-	VBROADCASTSS constants<>+196(SB), Y11
+	VBROADCASTSS constants<>+204(SB), Y11
 	VPCMPGTD     Y11, Y10, Y7
 	VPADDD       Y7, Y8, Y4
 	VPADDD       Y9, Y4, Y4
-	VBROADCASTSS constants<>+196(SB), Y11
+	VBROADCASTSS constants<>+204(SB), Y11
 	VPCMPEQD     Y11, Y4, Y6
 	VORPS        Y6, Y5, Y5
-	VBROADCASTSS constants<>+200(SB), Y11
+	VBROADCASTSS constants<>+208(SB), Y11
 	VANDPS       Y11, Y10, Y10
 	VANDNPS      Y8, Y7, Y6
 	VORPS        Y6, Y10, Y10
-	VBROADCASTSS constants<>+200(SB), Y11
+	VBROADCASTSS constants<>+208(SB), Y11
 	VPCMPGTD     Y11, Y10, Y6
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y0, (DI)
@@ -2620,121 +4536,121 @@ loop3:
 	VMOVUPS      96(DI), Y3
 	VMOVUPS      128(DI), Y8
 	VMOVUPS      160(DI), Y4
-	VBROADCASTSS constants<>+124(SB), Y10
+	VBROADCASTSS constants<>+132(SB), Y10
 	VPMULLD      Y10, Y8, Y9
 	VPSLLD       $0x08, Y3, Y6
 	VPSRLD       $0x18, Y2, Y7
 	VORPS        Y7, Y6, Y6
-	VBROADCASTSS constants<>+156(SB), Y7
+	VBROADCASTSS constants<>+164(SB), Y7
 	VPCMPGTB     Y9, Y7, Y7
 	VANDPS       Y7, Y3, Y3
 	VANDNPS      Y6, Y7, Y6
 	VORPS        Y6, Y3, Y3
-	VBROADCASTSS constants<>+204(SB), Y10
+	VBROADCASTSS constants<>+212(SB), Y10
 	VPMULLD      Y10, Y3, Y3
 	VPSRLD       $0x08, Y3, Y3
-	VBROADCASTSS constants<>+184(SB), Y10
+	VBROADCASTSS constants<>+192(SB), Y10
 	VANDPS       Y10, Y3, Y3
-	VBROADCASTSS constants<>+208(SB), Y10
+	VBROADCASTSS constants<>+216(SB), Y10
 	VPMULLD      Y10, Y3, Y3
 	VPSRLD       $0x10, Y3, Y3
 	VPSLLD       $0x08, Y2, Y6
 	VPSRLD       $0x18, Y1, Y7
 	VORPS        Y7, Y6, Y6
-	VBROADCASTSS constants<>+152(SB), Y7
+	VBROADCASTSS constants<>+160(SB), Y7
 	VPCMPGTB     Y9, Y7, Y7
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y6, Y7, Y6
 	VORPS        Y6, Y2, Y2
-	VBROADCASTSS constants<>+204(SB), Y10
+	VBROADCASTSS constants<>+212(SB), Y10
 	VPMULLD      Y10, Y2, Y2
 	VPSRLD       $0x08, Y2, Y2
-	VBROADCASTSS constants<>+184(SB), Y10
+	VBROADCASTSS constants<>+192(SB), Y10
 	VANDPS       Y10, Y2, Y2
-	VBROADCASTSS constants<>+208(SB), Y10
+	VBROADCASTSS constants<>+216(SB), Y10
 	VPMULLD      Y10, Y2, Y2
 	VPSRLD       $0x10, Y2, Y2
 	VPSLLD       $0x08, Y1, Y6
 	VPSRLD       $0x18, Y0, Y7
 	VORPS        Y7, Y6, Y6
-	VBROADCASTSS constants<>+148(SB), Y7
+	VBROADCASTSS constants<>+156(SB), Y7
 	VPCMPGTB     Y9, Y7, Y7
 	VANDPS       Y7, Y1, Y1
 	VANDNPS      Y6, Y7, Y6
 	VORPS        Y6, Y1, Y1
-	VBROADCASTSS constants<>+204(SB), Y10
+	VBROADCASTSS constants<>+212(SB), Y10
 	VPMULLD      Y10, Y1, Y1
 	VPSRLD       $0x08, Y1, Y1
-	VBROADCASTSS constants<>+184(SB), Y10
+	VBROADCASTSS constants<>+192(SB), Y10
 	VANDPS       Y10, Y1, Y1
-	VBROADCASTSS constants<>+208(SB), Y10
+	VBROADCASTSS constants<>+216(SB), Y10
 	VPMULLD      Y10, Y1, Y1
 	VPSRLD       $0x10, Y1, Y1
 	VPSLLD       $0x08, Y0, Y6
-	VBROADCASTSS constants<>+144(SB), Y7
+	VBROADCASTSS constants<>+152(SB), Y7
 	VPCMPGTB     Y9, Y7, Y7
 	VANDPS       Y7, Y0, Y0
 	VANDNPS      Y6, Y7, Y6
 	VORPS        Y6, Y0, Y0
-	VBROADCASTSS constants<>+204(SB), Y10
+	VBROADCASTSS constants<>+212(SB), Y10
 	VPMULLD      Y10, Y0, Y0
 	VPSRLD       $0x08, Y0, Y0
-	VBROADCASTSS constants<>+184(SB), Y10
+	VBROADCASTSS constants<>+192(SB), Y10
 	VANDPS       Y10, Y0, Y0
-	VBROADCASTSS constants<>+208(SB), Y10
+	VBROADCASTSS constants<>+216(SB), Y10
 	VPMULLD      Y10, Y0, Y0
 	VPSRLD       $0x10, Y0, Y0
 	VCVTDQ2PS    Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VCVTDQ2PS    Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS constants<>+212(SB), Y9
+	VBROADCASTSS constants<>+220(SB), Y9
 	VFMADD231PS  Y9, Y0, Y1
-	VBROADCASTSS constants<>+216(SB), Y9
+	VBROADCASTSS constants<>+224(SB), Y9
 	VPCMPGTD     Y9, Y4, Y0
-	VBROADCASTSS constants<>+44(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y9
 	VANDPS       Y9, Y0, Y0
 	VMOVUPS      Y0, (DI)
 	VMOVUPS      Y1, 32(DI)
 	VMOVUPS      Y2, 64(DI)
 	VMOVUPS      Y3, 96(DI)
-	VBROADCASTSS constants<>+44(SB), Y7
-	VBROADCASTSS constants<>+116(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y7
+	VBROADCASTSS constants<>+4(SB), Y9
 	VANDPS       Y9, Y8, Y6
-	VBROADCASTSS constants<>+196(SB), Y9
-	VPCMPEQD     Y9, Y6, Y6
-	VBROADCASTSS constants<>+220(SB), Y9
-	VANDPS       Y9, Y6, Y6
-	VBROADCASTSS constants<>+44(SB), Y9
-	VPADDD       Y9, Y6, Y6
-	VMULPS       Y6, Y7, Y7
-	VBROADCASTSS constants<>+224(SB), Y9
-	VANDPS       Y9, Y8, Y6
-	VBROADCASTSS constants<>+196(SB), Y9
+	VBROADCASTSS constants<>+204(SB), Y9
 	VPCMPEQD     Y9, Y6, Y6
 	VBROADCASTSS constants<>+228(SB), Y9
 	VANDPS       Y9, Y6, Y6
-	VBROADCASTSS constants<>+44(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y9
 	VPADDD       Y9, Y6, Y6
 	VMULPS       Y6, Y7, Y7
 	VBROADCASTSS constants<>+232(SB), Y9
 	VANDPS       Y9, Y8, Y6
-	VBROADCASTSS constants<>+196(SB), Y9
+	VBROADCASTSS constants<>+204(SB), Y9
 	VPCMPEQD     Y9, Y6, Y6
 	VBROADCASTSS constants<>+236(SB), Y9
 	VANDPS       Y9, Y6, Y6
-	VBROADCASTSS constants<>+44(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y9
+	VPADDD       Y9, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS constants<>+240(SB), Y9
+	VANDPS       Y9, Y8, Y6
+	VBROADCASTSS constants<>+204(SB), Y9
+	VPCMPEQD     Y9, Y6, Y6
+	VBROADCASTSS constants<>+244(SB), Y9
+	VANDPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+56(SB), Y9
 	VPADDD       Y9, Y6, Y6
 	VMULPS       Y6, Y7, Y7
 	VMOVUPS      Y7, 256(DI)
-	VBROADCASTSS constants<>+44(SB), Y7
-	VBROADCASTSS constants<>+60(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y7
+	VBROADCASTSS constants<>+72(SB), Y9
 	VANDPS       Y9, Y8, Y6
-	VBROADCASTSS constants<>+196(SB), Y9
+	VBROADCASTSS constants<>+204(SB), Y9
 	VPCMPEQD     Y9, Y6, Y6
-	VBROADCASTSS constants<>+240(SB), Y9
+	VBROADCASTSS constants<>+248(SB), Y9
 	VANDPS       Y9, Y6, Y6
-	VBROADCASTSS constants<>+44(SB), Y9
+	VBROADCASTSS constants<>+56(SB), Y9
 	VPADDD       Y9, Y6, Y6
 	VMULPS       Y6, Y7, Y7
 	VMOVUPS      Y7, 288(DI)
@@ -2790,16 +4706,16 @@ loop5:
 	VMOVUPS      192(DI), Y5
 	VMOVUPS      224(DI), Y2
 	VPCMPEQD     Y0, Y1, Y1
-	VBROADCASTSS constants<>+244(SB), Y9
+	VBROADCASTSS constants<>+252(SB), Y9
 	VANDPS       Y9, Y5, Y5
-	VBROADCASTSS constants<>+196(SB), Y9
+	VBROADCASTSS constants<>+204(SB), Y9
 	VPCMPEQD     Y9, Y5, Y5
 	VANDPS       Y1, Y5, Y5
-	VBROADCASTSS constants<>+248(SB), Y9
+	VBROADCASTSS constants<>+256(SB), Y9
 	VXORPS       Y9, Y5, Y5
 	VPSLLD       $0x1f, Y2, Y2
 	VORPS        Y2, Y0, Y0
-	VBROADCASTSS constants<>+196(SB), Y9
+	VBROADCASTSS constants<>+204(SB), Y9
 	VADDPS       Y9, Y0, Y0
 	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, (BX)
@@ -2807,6 +4723,61 @@ loop5:
 	ADDQ         $+32, BX
 	SUBQ         $+8, R8
 	JGT          loop5
+	VZEROUPPER
+	RET
+
+// func mulAddsAVX2(sums []float32, lines int)
+// Requires: AVX, FMA3
+TEXT ·mulAddsAVX2(SB), NOSPLIT, $0-32
+	VBROADCASTSS constants<>+56(SB), Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	MOVQ         lines+24(FP), BX
+
+loop1:
+	VFMADD231PS  Y0, Y0, Y1
+	VFMADD231PS  Y0, Y0, Y2
+	VFMADD231PS  Y0, Y0, Y3
+	VFMADD231PS  Y0, Y0, Y4
+	VFMADD231PS  Y0, Y0, Y5
+	VFMADD231PS  Y0, Y0, Y6
+	VFMADD231PS  Y0, Y0, Y7
+	VFMADD231PS  Y0, Y0, Y8
+	VFMADD231PS  Y0, Y0, Y9
+	VFMADD231PS  Y0, Y0, Y10
+	VFMADD231PS  Y0, Y0, Y11
+	VFMADD231PS  Y0, Y0, Y12
+	SUBQ         $+6, BX
+	JGT          loop1
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VADDPS       Y8, Y1, Y1
+	VADDPS       Y9, Y1, Y1
+	VADDPS       Y10, Y1, Y1
+	VADDPS       Y11, Y1, Y1
+	VADDPS       Y12, Y1, Y1
+	MOVQ         sums_base+0(FP), CX
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VMOVHLPS     X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSHDUP    X1, X0
+	VADDSS       X0, X1, X1
+	VMOVSS       X1, (CX)
 	VZEROUPPER
 	RET
 
@@ -2833,67 +4804,69 @@ loop2:
 	VZEROUPPER
 	RET
 
-DATA constants<>+0(SB)/4, $0x80000000
-DATA constants<>+4(SB)/4, $0x42200000
-DATA constants<>+8(SB)/4, $0xc2200000
-DATA constants<>+12(SB)/4, $0x3fb8aa3b
-DATA constants<>+16(SB)/4, $0xbf318000
-DATA constants<>+20(SB)/4, $0x395e8083
-DATA constants<>+24(SB)/4, $0x3ab60b61
-DATA constants<>+28(SB)/4, $0x3c088889
-DATA constants<>+32(SB)/4, $0x3d2aaaab
-DATA constants<>+36(SB)/4, $0x3e2aaaab
-DATA constants<>+40(SB)/4, $0x3f000000
-DATA constants<>+44(SB)/4, $0x3f800000
-DATA constants<>+48(SB)/4, $0x9e3779b1
-DATA constants<>+52(SB)/4, $0x7feb352d
-DATA constants<>+56(SB)/4, $0x846ca68b
-DATA constants<>+60(SB)/4, $0x00000008
-DATA constants<>+64(SB)/4, $0x3f3504f3
-DATA constants<>+68(SB)/4, $0x3f317218
-DATA constants<>+72(SB)/4, $0x3e638e39
-DATA constants<>+76(SB)/4, $0x3e924925
-DATA constants<>+80(SB)/4, $0x3ecccccd
-DATA constants<>+84(SB)/4, $0x3f2aaaab
-DATA constants<>+88(SB)/4, $0x40000000
-DATA constants<>+92(SB)/4, $0x30800000
-DATA constants<>+96(SB)/4, $0x21800000
-DATA constants<>+100(SB)/4, $0x0d800000
-DATA constants<>+104(SB)/4, $0x7e7fffff
-DATA constants<>+108(SB)/4, $0xfe7fffff
-DATA constants<>+112(SB)/4, $0x7fffffff
-DATA constants<>+116(SB)/4, $0x00000001
-DATA constants<>+120(SB)/4, $0x00000018
-DATA constants<>+124(SB)/4, $0x01010101
-DATA constants<>+128(SB)/4, $0x30303030
-DATA constants<>+132(SB)/4, $0x13121110
-DATA constants<>+136(SB)/4, $0x76767676
-DATA constants<>+140(SB)/4, $0x17161514
-DATA constants<>+144(SB)/4, $0x03020100
-DATA constants<>+148(SB)/4, $0x07060504
-DATA constants<>+152(SB)/4, $0x0b0a0908
-DATA constants<>+156(SB)/4, $0x0f0e0d0c
-DATA constants<>+160(SB)/4, $0x000000ff
-DATA constants<>+164(SB)/4, $0x0000001d
-DATA constants<>+168(SB)/4, $0x23222120
-DATA constants<>+172(SB)/4, $0x27262524
-DATA constants<>+176(SB)/4, $0x2b2a2928
-DATA constants<>+180(SB)/4, $0x2f2e2d2c
-DATA constants<>+184(SB)/4, $0x00ff00ff
-DATA constants<>+188(SB)/4, $0x00010001
-DATA constants<>+192(SB)/4, $0x0000002f
-DATA constants<>+196(SB)/4, $0x00000000
-DATA constants<>+200(SB)/4, $0x0000000f
-DATA constants<>+204(SB)/4, $0x00000a01
-DATA constants<>+208(SB)/4, $0x00640001
-DATA constants<>+212(SB)/4, $0x461c4000
-DATA constants<>+216(SB)/4, $0x00000010
-DATA constants<>+220(SB)/4, $0x01a00000
-DATA constants<>+224(SB)/4, $0x00000002
-DATA constants<>+228(SB)/4, $0x03480000
-DATA constants<>+232(SB)/4, $0x00000004
-DATA constants<>+236(SB)/4, $0x069c4000
-DATA constants<>+240(SB)/4, $0x0d3ebc20
-DATA constants<>+244(SB)/4, $0x80808080
-DATA constants<>+248(SB)/4, $0xffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $252
+DATA constants<>+0(SB)/4, $0x00007fff
+DATA constants<>+4(SB)/4, $0x00000001
+DATA constants<>+8(SB)/4, $0xffff0000
+DATA constants<>+12(SB)/4, $0x80000000
+DATA constants<>+16(SB)/4, $0x42200000
+DATA constants<>+20(SB)/4, $0xc2200000
+DATA constants<>+24(SB)/4, $0x3fb8aa3b
+DATA constants<>+28(SB)/4, $0xbf318000
+DATA constants<>+32(SB)/4, $0x395e8083
+DATA constants<>+36(SB)/4, $0x3ab60b61
+DATA constants<>+40(SB)/4, $0x3c088889
+DATA constants<>+44(SB)/4, $0x3d2aaaab
+DATA constants<>+48(SB)/4, $0x3e2aaaab
+DATA constants<>+52(SB)/4, $0x3f000000
+DATA constants<>+56(SB)/4, $0x3f800000
+DATA constants<>+60(SB)/4, $0x9e3779b1
+DATA constants<>+64(SB)/4, $0x7feb352d
+DATA constants<>+68(SB)/4, $0x846ca68b
+DATA constants<>+72(SB)/4, $0x00000008
+DATA constants<>+76(SB)/4, $0x3f3504f3
+DATA constants<>+80(SB)/4, $0x3f317218
+DATA constants<>+84(SB)/4, $0x3e638e39
+DATA constants<>+88(SB)/4, $0x3e924925
+DATA constants<>+92(SB)/4, $0x3ecccccd
+DATA constants<>+96(SB)/4, $0x3f2aaaab
+DATA constants<>+100(SB)/4, $0x40000000
+DATA constants<>+104(SB)/4, $0x30800000
+DATA constants<>+108(SB)/4, $0x21800000
+DATA constants<>+112(SB)/4, $0x0d800000
+DATA constants<>+116(SB)/4, $0x7e7fffff
+DATA constants<>+120(SB)/4, $0xfe7fffff
+DATA constants<>+124(SB)/4, $0x7fffffff
+DATA constants<>+128(SB)/4, $0x00000018
+DATA constants<>+132(SB)/4, $0x01010101
+DATA constants<>+136(SB)/4, $0x30303030
+DATA constants<>+140(SB)/4, $0x13121110
+DATA constants<>+144(SB)/4, $0x76767676
+DATA constants<>+148(SB)/4, $0x17161514
+DATA constants<>+152(SB)/4, $0x03020100
+DATA constants<>+156(SB)/4, $0x07060504
+DATA constants<>+160(SB)/4, $0x0b0a0908
+DATA constants<>+164(SB)/4, $0x0f0e0d0c
+DATA constants<>+168(SB)/4, $0x000000ff
+DATA constants<>+172(SB)/4, $0x0000001d
+DATA constants<>+176(SB)/4, $0x23222120
+DATA constants<>+180(SB)/4, $0x27262524
+DATA constants<>+184(SB)/4, $0x2b2a2928
+DATA constants<>+188(SB)/4, $0x2f2e2d2c
+DATA constants<>+192(SB)/4, $0x00ff00ff
+DATA constants<>+196(SB)/4, $0x00010001
+DATA constants<>+200(SB)/4, $0x0000002f
+DATA constants<>+204(SB)/4, $0x00000000
+DATA constants<>+208(SB)/4, $0x0000000f
+DATA constants<>+212(SB)/4, $0x00000a01
+DATA constants<>+216(SB)/4, $0x00640001
+DATA constants<>+220(SB)/4, $0x461c4000
+DATA constants<>+224(SB)/4, $0x00000010
+DATA constants<>+228(SB)/4, $0x01a00000
+DATA constants<>+232(SB)/4, $0x00000002
+DATA constants<>+236(SB)/4, $0x03480000
+DATA constants<>+240(SB)/4, $0x00000004
+DATA constants<>+244(SB)/4, $0x069c4000
+DATA constants<>+248(SB)/4, $0x0d3ebc20
+DATA constants<>+252(SB)/4, $0x80808080
+DATA constants<>+256(SB)/4, $0xffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $260

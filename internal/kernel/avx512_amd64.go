@@ -5,32 +5,47 @@
 package kernel
 
 var setAVX512 = Set{
-	Name:          "AVX512",
-	multiply:      []variant[multiplyFunc]{{4, multiply4AVX512}, {3, multiply3AVX512}, {2, multiply2AVX512}, {1, multiply1AVX512}},
-	addTransposed: []variant[addTransposedFunc]{{4, addTransposed4AVX512}, {3, addTransposed3AVX512}, {2, addTransposed2AVX512}, {1, addTransposed1AVX512}},
-	gather:        []variant[gatherFunc]{{8, gather8AVX512}, {4, gather4AVX512}, {2, gather2AVX512}, {1, gather1AVX512}},
-	scatter:       []variant[scatterFunc]{{8, scatter8AVX512}, {4, scatter4AVX512}, {2, scatter2AVX512}, {1, scatter1AVX512}},
-	rowDots:       rowDotsAVX512,
-	transpose:     transposeAVX512,
-	runningSum:    runningSumAVX512,
-	countUpTo:     countUpToAVX512,
-	squash:        squashAVX512,
-	squashSlope:   squashSlopeAVX512,
-	dropout:       dropoutAVX512,
-	crossEntropy:  crossEntropyAVX512,
-	adam:          adamAVX512,
-	momentum:      momentumAVX512,
-	drain:         drainAVX512,
-	approach:      approachAVX512,
-	standardize:   standardizeAVX512,
-	dot32:         dot32AVX512,
-	dot64:         dot64AVX512,
-	axpy32:        axpy32AVX512,
-	axpy64:        axpy64AVX512,
-	matchBytes:    matchBytesAVX512,
-	positions:     positionsAVX512,
-	decimals:      decimalsAVX512,
-	prefetch:      prefetchAVX512,
+	Name: "AVX512",
+	products: products{
+		multiply:      []variant[multiplyFunc]{{4, multiply4AVX512}, {3, multiply3AVX512}, {2, multiply2AVX512}, {1, multiply1AVX512}},
+		addTransposed: []variant[addTransposedFunc]{{4, addTransposed4AVX512}, {3, addTransposed3AVX512}, {2, addTransposed2AVX512}, {1, addTransposed1AVX512}},
+		masked:        []variant[maskedFunc]{{6, masked6AVX512}, {5, masked5AVX512}, {4, masked4AVX512}, {3, masked3AVX512}},
+	},
+	nativePairs: products{
+		multiply:      []variant[multiplyFunc]{{4, multiply4PairsAVX512}, {3, multiply3PairsAVX512}, {2, multiply2PairsAVX512}, {1, multiply1PairsAVX512}},
+		addTransposed: []variant[addTransposedFunc]{{4, addTransposed4PairsAVX512}, {3, addTransposed3PairsAVX512}, {2, addTransposed2PairsAVX512}, {1, addTransposed1PairsAVX512}},
+		masked:        []variant[maskedFunc]{{6, masked6PairsAVX512}, {5, masked5PairsAVX512}, {4, masked4PairsAVX512}, {3, masked3PairsAVX512}},
+	},
+	pairs: products{
+		multiply:      []variant[multiplyFunc]{{4, multiply4HalvesAVX512}, {3, multiply3HalvesAVX512}, {2, multiply2HalvesAVX512}, {1, multiply1HalvesAVX512}},
+		addTransposed: []variant[addTransposedFunc]{{4, addTransposed4HalvesAVX512}, {3, addTransposed3HalvesAVX512}, {2, addTransposed2HalvesAVX512}, {1, addTransposed1HalvesAVX512}},
+	},
+	gather:       []variant[gatherFunc]{{8, gather8AVX512}, {4, gather4AVX512}, {2, gather2AVX512}, {1, gather1AVX512}},
+	scatter:      []variant[scatterFunc]{{8, scatter8AVX512}, {4, scatter4AVX512}, {2, scatter2AVX512}, {1, scatter1AVX512}},
+	rowDots:      rowDotsAVX512,
+	findZeros:    findZerosAVX512,
+	pair:         pairAVX512,
+	transpose:    transposeAVX512,
+	runningSum:   runningSumAVX512,
+	countUpTo:    countUpToAVX512,
+	squash:       squashAVX512,
+	squashSlope:  squashSlopeAVX512,
+	dropout:      dropoutAVX512,
+	crossEntropy: crossEntropyAVX512,
+	adam:         adamAVX512,
+	momentum:     momentumAVX512,
+	drain:        drainAVX512,
+	approach:     approachAVX512,
+	standardize:  standardizeAVX512,
+	dot32:        dot32AVX512,
+	dot64:        dot64AVX512,
+	axpy32:       axpy32AVX512,
+	axpy64:       axpy64AVX512,
+	matchBytes:   matchBytesAVX512,
+	positions:    positionsAVX512,
+	decimals:     decimalsAVX512,
+	mulAdds:      mulAddsAVX512,
+	prefetch:     prefetchAVX512,
 }
 
 //go:noescape
@@ -58,6 +73,78 @@ func addTransposed2AVX512(c, a, b []float32, rows, depth, cStride, aStride, bStr
 func addTransposed1AVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
 
 //go:noescape
+func masked6AVX512(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked5AVX512(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked4AVX512(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked3AVX512(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply4PairsAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply3PairsAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply2PairsAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply1PairsAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func addTransposed4PairsAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
+func addTransposed3PairsAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
+func addTransposed2PairsAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
+func addTransposed1PairsAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
+func masked6PairsAVX512(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked5PairsAVX512(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked4PairsAVX512(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked3PairsAVX512(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply4HalvesAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply3HalvesAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply2HalvesAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply1HalvesAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func addTransposed4HalvesAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
+func addTransposed3HalvesAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
+func addTransposed2HalvesAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
+func addTransposed1HalvesAVX512(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
 func gather8AVX512(c, b []float32, offsets, index []int32, value []float32, rows, cStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
 
 //go:noescape
@@ -83,6 +170,12 @@ func scatter1AVX512(c, b []float32, offsets, index []int32, value []float32, row
 
 //go:noescape
 func rowDotsAVX512(dst, a, weights []float32, rows, panels, aStride int)
+
+//go:noescape
+func findZerosAVX512(masks []uint64, strip []float32, quarter, rows int)
+
+//go:noescape
+func pairAVX512(dst, low, high []float32, n int)
 
 //go:noescape
 func transposeAVX512(dst, src []float32, blocks, dstStride int)
@@ -140,6 +233,9 @@ func positionsAVX512(dst []int32, masks []uint64, n int)
 
 //go:noescape
 func decimalsAVX512(out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32)
+
+//go:noescape
+func mulAddsAVX512(sums []float32, lines int)
 
 //go:noescape
 func prefetchAVX512(base uintptr, starts []int, n, bytes int)

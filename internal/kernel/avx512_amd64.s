@@ -4062,6 +4062,12134 @@ done2:
 	VZEROUPPER
 	RET
 
+// func masked6AVX512(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI
+TEXT ·masked6AVX512(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	VMOVUPS 256(R9), Z4
+	VMOVUPS 320(R9), Z5
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Z0
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z2
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z3
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z4
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z5
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Z6
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VFMADD231PS  (R10), Z6, Z0
+	VFMADD231PS  4160(R10), Z6, Z1
+	VFMADD231PS  8320(R10), Z6, Z2
+	VFMADD231PS  12480(R10), Z6, Z3
+	VFMADD231PS  16640(R10), Z6, Z4
+	VFMADD231PS  20800(R10), Z6, Z5
+	CMPQ         R9, $+0
+	JNE          bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Z8
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Z6, Z6, Z6
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z0, Z0
+	VANDPS       Z7, Z0, Z0
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z1, Z1
+	VANDPS       Z7, Z1, Z1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z2, Z2
+	VANDPS       Z7, Z2, Z2
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z3, Z3
+	VANDPS       Z7, Z3, Z3
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z4, Z4
+	VANDPS       Z7, Z4, Z4
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z5, Z5
+	VANDPS       Z7, Z5, Z5
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z1, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z2, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z3, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z4, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z5, (R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func masked5AVX512(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI
+TEXT ·masked5AVX512(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	VMOVUPS 256(R9), Z4
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Z0
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z2
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z3
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z4
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Z5
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VFMADD231PS  (R10), Z5, Z0
+	VFMADD231PS  4160(R10), Z5, Z1
+	VFMADD231PS  8320(R10), Z5, Z2
+	VFMADD231PS  12480(R10), Z5, Z3
+	VFMADD231PS  16640(R10), Z5, Z4
+	CMPQ         R9, $+0
+	JNE          bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Z5, Z5, Z5
+	VMAXPS Z0, Z5, Z0
+	VMAXPS Z1, Z5, Z1
+	VMAXPS Z2, Z5, Z2
+	VMAXPS Z3, Z5, Z3
+	VMAXPS Z4, Z5, Z4
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Z7
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z0, Z0
+	VANDPS       Z6, Z0, Z0
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z1, Z1
+	VANDPS       Z6, Z1, Z1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z2, Z2
+	VANDPS       Z6, Z2, Z2
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z3, Z3
+	VANDPS       Z6, Z3, Z3
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z4, Z4
+	VANDPS       Z6, Z4, Z4
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z1, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z2, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z3, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z4, (R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func masked4AVX512(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI
+TEXT ·masked4AVX512(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Z0
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z2
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z3
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Z4
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VFMADD231PS  (R10), Z4, Z0
+	VFMADD231PS  4160(R10), Z4, Z1
+	VFMADD231PS  8320(R10), Z4, Z2
+	VFMADD231PS  12480(R10), Z4, Z3
+	CMPQ         R9, $+0
+	JNE          bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Z6
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Z4, Z4, Z4
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z1, Z1
+	VANDPS       Z5, Z1, Z1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z2, Z2
+	VANDPS       Z5, Z2, Z2
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z3, Z3
+	VANDPS       Z5, Z3, Z3
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z1, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z2, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z3, (R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func masked3AVX512(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI
+TEXT ·masked3AVX512(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Z0
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z2
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Z3
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VFMADD231PS  (R10), Z3, Z0
+	VFMADD231PS  4160(R10), Z3, Z1
+	VFMADD231PS  8320(R10), Z3, Z2
+	CMPQ         R9, $+0
+	JNE          bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Z5
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Z3, Z3, Z3
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z0, Z0
+	VANDPS       Z4, Z0, Z0
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z1, Z1
+	VANDPS       Z4, Z1, Z1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z2, Z2
+	VANDPS       Z4, Z2, Z2
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z1, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func multiply4PairsAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiply4PairsAVX512(SB), NOSPLIT, $0-180
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+tile1:
+	CMPQ   DX, $+6
+	JLT    smaller2
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+
+skip4:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip5
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS 192(SI), Z19
+	VMOVUPS (SI), Z20
+	VMOVUPS 64(SI), Z21
+	VMOVUPS 128(SI), Z22
+	VMOVUPS 192(SI), Z23
+
+skip5:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip6
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z12
+	VMOVUPS 256(SI), Z16
+	VMOVUPS 320(SI), Z20
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z9
+	VMOVUPS 192(SI), Z13
+	VMOVUPS 256(SI), Z17
+	VMOVUPS 320(SI), Z21
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z14
+	VMOVUPS 256(SI), Z18
+	VMOVUPS 320(SI), Z22
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z11
+	VMOVUPS 192(SI), Z15
+	VMOVUPS 256(SI), Z19
+	VMOVUPS 320(SI), Z23
+
+skip6:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, R10
+	MOVQ bStride+104(FP), R11
+	LEAQ (R10)(R11*4), R10
+	MOVQ depth+80(FP), R11
+	MOVQ CX, SI
+
+panel7:
+	MOVQ $+16, R12
+
+loop8:
+	CMPQ         R11, $+1
+	JLT          done3
+	VMOVUPS      (DI), Z24
+	VMOVUPS      (R8), Z25
+	VMOVUPS      (R9), Z26
+	VMOVUPS      (R10), Z27
+	VBROADCASTSS (SI), Z28
+
+	// VDPBF16PS Z28, Z24, Z0
+	LONG $0x403e9262
+	WORD $0xc452
+
+	// VDPBF16PS Z28, Z25, Z1
+	LONG $0x40369262
+	WORD $0xcc52
+
+	// VDPBF16PS Z28, Z26, Z2
+	LONG $0x402e9262
+	WORD $0xd452
+
+	// VDPBF16PS Z28, Z27, Z3
+	LONG         $0x40269262
+	WORD         $0xdc52
+	VBROADCASTSS 64(SI), Z29
+
+	// VDPBF16PS Z29, Z24, Z4
+	LONG $0x403e9262
+	WORD $0xe552
+
+	// VDPBF16PS Z29, Z25, Z5
+	LONG $0x40369262
+	WORD $0xed52
+
+	// VDPBF16PS Z29, Z26, Z6
+	LONG $0x402e9262
+	WORD $0xf552
+
+	// VDPBF16PS Z29, Z27, Z7
+	LONG         $0x40269262
+	WORD         $0xfd52
+	VBROADCASTSS 128(SI), Z28
+
+	// VDPBF16PS Z28, Z24, Z8
+	LONG $0x403e1262
+	WORD $0xc452
+
+	// VDPBF16PS Z28, Z25, Z9
+	LONG $0x40361262
+	WORD $0xcc52
+
+	// VDPBF16PS Z28, Z26, Z10
+	LONG $0x402e1262
+	WORD $0xd452
+
+	// VDPBF16PS Z28, Z27, Z11
+	LONG         $0x40261262
+	WORD         $0xdc52
+	VBROADCASTSS 192(SI), Z29
+
+	// VDPBF16PS Z29, Z24, Z12
+	LONG $0x403e1262
+	WORD $0xe552
+
+	// VDPBF16PS Z29, Z25, Z13
+	LONG $0x40361262
+	WORD $0xed52
+
+	// VDPBF16PS Z29, Z26, Z14
+	LONG $0x402e1262
+	WORD $0xf552
+
+	// VDPBF16PS Z29, Z27, Z15
+	LONG         $0x40261262
+	WORD         $0xfd52
+	VBROADCASTSS 256(SI), Z28
+
+	// VDPBF16PS Z28, Z24, Z16
+	LONG $0x403e8262
+	WORD $0xc452
+
+	// VDPBF16PS Z28, Z25, Z17
+	LONG $0x40368262
+	WORD $0xcc52
+
+	// VDPBF16PS Z28, Z26, Z18
+	LONG $0x402e8262
+	WORD $0xd452
+
+	// VDPBF16PS Z28, Z27, Z19
+	LONG         $0x40268262
+	WORD         $0xdc52
+	VBROADCASTSS 320(SI), Z29
+
+	// VDPBF16PS Z29, Z24, Z20
+	LONG $0x403e8262
+	WORD $0xe552
+
+	// VDPBF16PS Z29, Z25, Z21
+	LONG $0x40368262
+	WORD $0xed52
+
+	// VDPBF16PS Z29, Z26, Z22
+	LONG $0x402e8262
+	WORD $0xf552
+
+	// VDPBF16PS Z29, Z27, Z23
+	LONG         $0x40268262
+	WORD         $0xfd52
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      64(R8), Z25
+	VMOVUPS      64(R9), Z26
+	VMOVUPS      64(R10), Z27
+	VBROADCASTSS 4(SI), Z28
+
+	// VDPBF16PS Z28, Z24, Z0
+	LONG $0x403e9262
+	WORD $0xc452
+
+	// VDPBF16PS Z28, Z25, Z1
+	LONG $0x40369262
+	WORD $0xcc52
+
+	// VDPBF16PS Z28, Z26, Z2
+	LONG $0x402e9262
+	WORD $0xd452
+
+	// VDPBF16PS Z28, Z27, Z3
+	LONG         $0x40269262
+	WORD         $0xdc52
+	VBROADCASTSS 68(SI), Z29
+
+	// VDPBF16PS Z29, Z24, Z4
+	LONG $0x403e9262
+	WORD $0xe552
+
+	// VDPBF16PS Z29, Z25, Z5
+	LONG $0x40369262
+	WORD $0xed52
+
+	// VDPBF16PS Z29, Z26, Z6
+	LONG $0x402e9262
+	WORD $0xf552
+
+	// VDPBF16PS Z29, Z27, Z7
+	LONG         $0x40269262
+	WORD         $0xfd52
+	VBROADCASTSS 132(SI), Z28
+
+	// VDPBF16PS Z28, Z24, Z8
+	LONG $0x403e1262
+	WORD $0xc452
+
+	// VDPBF16PS Z28, Z25, Z9
+	LONG $0x40361262
+	WORD $0xcc52
+
+	// VDPBF16PS Z28, Z26, Z10
+	LONG $0x402e1262
+	WORD $0xd452
+
+	// VDPBF16PS Z28, Z27, Z11
+	LONG         $0x40261262
+	WORD         $0xdc52
+	VBROADCASTSS 196(SI), Z29
+
+	// VDPBF16PS Z29, Z24, Z12
+	LONG $0x403e1262
+	WORD $0xe552
+
+	// VDPBF16PS Z29, Z25, Z13
+	LONG $0x40361262
+	WORD $0xed52
+
+	// VDPBF16PS Z29, Z26, Z14
+	LONG $0x402e1262
+	WORD $0xf552
+
+	// VDPBF16PS Z29, Z27, Z15
+	LONG         $0x40261262
+	WORD         $0xfd52
+	VBROADCASTSS 260(SI), Z28
+
+	// VDPBF16PS Z28, Z24, Z16
+	LONG $0x403e8262
+	WORD $0xc452
+
+	// VDPBF16PS Z28, Z25, Z17
+	LONG $0x40368262
+	WORD $0xcc52
+
+	// VDPBF16PS Z28, Z26, Z18
+	LONG $0x402e8262
+	WORD $0xd452
+
+	// VDPBF16PS Z28, Z27, Z19
+	LONG         $0x40268262
+	WORD         $0xdc52
+	VBROADCASTSS 324(SI), Z29
+
+	// VDPBF16PS Z29, Z24, Z20
+	LONG $0x403e8262
+	WORD $0xe552
+
+	// VDPBF16PS Z29, Z25, Z21
+	LONG $0x40368262
+	WORD $0xed52
+
+	// VDPBF16PS Z29, Z26, Z22
+	LONG $0x402e8262
+	WORD $0xf552
+
+	// VDPBF16PS Z29, Z27, Z23
+	LONG $0x40268262
+	WORD $0xfd52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R10
+	ADDQ $-2, R11
+	SUBQ $+2, R12
+	JGT  loop8
+	MOVQ aStride+96(FP), R13
+	LEAQ (SI)(R13*4), SI
+	ADDQ $-64, SI
+	JMP  panel7
+
+done3:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip9
+	VXORPS Z24, Z24, Z24
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z24, Z1
+	VMAXPS Z2, Z24, Z2
+	VMAXPS Z3, Z24, Z3
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z5, Z24, Z5
+	VMAXPS Z6, Z24, Z6
+	VMAXPS Z7, Z24, Z7
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z24, Z9
+	VMAXPS Z10, Z24, Z10
+	VMAXPS Z11, Z24, Z11
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z24, Z13
+	VMAXPS Z14, Z24, Z14
+	VMAXPS Z15, Z24, Z15
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z24, Z17
+	VMAXPS Z18, Z24, Z18
+	VMAXPS Z19, Z24, Z19
+	VMAXPS Z20, Z24, Z20
+	VMAXPS Z21, Z24, Z21
+	VMAXPS Z22, Z24, Z22
+	VMAXPS Z23, Z24, Z23
+
+skip9:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip10
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z26
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z24, Z24, Z24
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z0, Z0
+	VANDPS       Z25, Z0, Z0
+	VMOVUPS      64(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z4, Z4
+	VANDPS       Z25, Z4, Z4
+	VMOVUPS      128(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z8, Z8
+	VANDPS       Z25, Z8, Z8
+	VMOVUPS      192(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z12, Z12
+	VANDPS       Z25, Z12, Z12
+	VMOVUPS      256(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z16, Z16
+	VANDPS       Z25, Z16, Z16
+	VMOVUPS      320(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z20, Z20
+	VANDPS       Z25, Z20, Z20
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z1, Z1
+	VANDPS       Z25, Z1, Z1
+	VMOVUPS      64(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z5, Z5
+	VANDPS       Z25, Z5, Z5
+	VMOVUPS      128(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z9, Z9
+	VANDPS       Z25, Z9, Z9
+	VMOVUPS      192(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z13, Z13
+	VANDPS       Z25, Z13, Z13
+	VMOVUPS      256(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z17, Z17
+	VANDPS       Z25, Z17, Z17
+	VMOVUPS      320(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z21, Z21
+	VANDPS       Z25, Z21, Z21
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z2, Z2
+	VANDPS       Z25, Z2, Z2
+	VMOVUPS      64(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z6, Z6
+	VANDPS       Z25, Z6, Z6
+	VMOVUPS      128(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z10, Z10
+	VANDPS       Z25, Z10, Z10
+	VMOVUPS      192(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z14, Z14
+	VANDPS       Z25, Z14, Z14
+	VMOVUPS      256(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z18, Z18
+	VANDPS       Z25, Z18, Z18
+	VMOVUPS      320(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z22, Z22
+	VANDPS       Z25, Z22, Z22
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z3, Z3
+	VANDPS       Z25, Z3, Z3
+	VMOVUPS      64(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z7, Z7
+	VANDPS       Z25, Z7, Z7
+	VMOVUPS      128(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z11, Z11
+	VANDPS       Z25, Z11, Z11
+	VMOVUPS      192(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z15, Z15
+	VANDPS       Z25, Z15, Z15
+	VMOVUPS      256(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z19, Z19
+	VANDPS       Z25, Z19, Z19
+	VMOVUPS      320(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z23, Z23
+	VANDPS       Z25, Z23, Z23
+
+skip10:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z12, 192(SI)
+	VMOVUPS Z16, 256(SI)
+	VMOVUPS Z20, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z9, 128(SI)
+	VMOVUPS Z13, 192(SI)
+	VMOVUPS Z17, 256(SI)
+	VMOVUPS Z21, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z14, 192(SI)
+	VMOVUPS Z18, 256(SI)
+	VMOVUPS Z22, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z7, 64(SI)
+	VMOVUPS Z11, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z19, 256(SI)
+	VMOVUPS Z23, 320(SI)
+	ADDQ    $+384, BX
+	ADDQ    $+384, CX
+	ADDQ    $-6, DX
+	JMP     tile1
+
+smaller2:
+tile11:
+	CMPQ   DX, $+4
+	JLT    smaller12
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip14
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+
+skip14:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip15
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+
+skip15:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip16
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z12
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z9
+	VMOVUPS 192(SI), Z13
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z14
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z11
+	VMOVUPS 192(SI), Z15
+
+skip16:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, R10
+	MOVQ bStride+104(FP), R11
+	LEAQ (R10)(R11*4), R10
+	MOVQ depth+80(FP), R11
+	MOVQ CX, SI
+
+panel17:
+	MOVQ $+16, R12
+
+loop18:
+	CMPQ         R11, $+1
+	JLT          done13
+	VMOVUPS      (DI), Z16
+	VMOVUPS      (R8), Z17
+	VMOVUPS      (R9), Z18
+	VMOVUPS      (R10), Z19
+	VBROADCASTSS (SI), Z20
+
+	// VDPBF16PS Z20, Z16, Z0
+	LONG $0x407eb262
+	WORD $0xc452
+
+	// VDPBF16PS Z20, Z17, Z1
+	LONG $0x4076b262
+	WORD $0xcc52
+
+	// VDPBF16PS Z20, Z18, Z2
+	LONG $0x406eb262
+	WORD $0xd452
+
+	// VDPBF16PS Z20, Z19, Z3
+	LONG         $0x4066b262
+	WORD         $0xdc52
+	VBROADCASTSS 64(SI), Z21
+
+	// VDPBF16PS Z21, Z16, Z4
+	LONG $0x407eb262
+	WORD $0xe552
+
+	// VDPBF16PS Z21, Z17, Z5
+	LONG $0x4076b262
+	WORD $0xed52
+
+	// VDPBF16PS Z21, Z18, Z6
+	LONG $0x406eb262
+	WORD $0xf552
+
+	// VDPBF16PS Z21, Z19, Z7
+	LONG         $0x4066b262
+	WORD         $0xfd52
+	VBROADCASTSS 128(SI), Z20
+
+	// VDPBF16PS Z20, Z16, Z8
+	LONG $0x407e3262
+	WORD $0xc452
+
+	// VDPBF16PS Z20, Z17, Z9
+	LONG $0x40763262
+	WORD $0xcc52
+
+	// VDPBF16PS Z20, Z18, Z10
+	LONG $0x406e3262
+	WORD $0xd452
+
+	// VDPBF16PS Z20, Z19, Z11
+	LONG         $0x40663262
+	WORD         $0xdc52
+	VBROADCASTSS 192(SI), Z21
+
+	// VDPBF16PS Z21, Z16, Z12
+	LONG $0x407e3262
+	WORD $0xe552
+
+	// VDPBF16PS Z21, Z17, Z13
+	LONG $0x40763262
+	WORD $0xed52
+
+	// VDPBF16PS Z21, Z18, Z14
+	LONG $0x406e3262
+	WORD $0xf552
+
+	// VDPBF16PS Z21, Z19, Z15
+	LONG         $0x40663262
+	WORD         $0xfd52
+	VMOVUPS      64(DI), Z16
+	VMOVUPS      64(R8), Z17
+	VMOVUPS      64(R9), Z18
+	VMOVUPS      64(R10), Z19
+	VBROADCASTSS 4(SI), Z20
+
+	// VDPBF16PS Z20, Z16, Z0
+	LONG $0x407eb262
+	WORD $0xc452
+
+	// VDPBF16PS Z20, Z17, Z1
+	LONG $0x4076b262
+	WORD $0xcc52
+
+	// VDPBF16PS Z20, Z18, Z2
+	LONG $0x406eb262
+	WORD $0xd452
+
+	// VDPBF16PS Z20, Z19, Z3
+	LONG         $0x4066b262
+	WORD         $0xdc52
+	VBROADCASTSS 68(SI), Z21
+
+	// VDPBF16PS Z21, Z16, Z4
+	LONG $0x407eb262
+	WORD $0xe552
+
+	// VDPBF16PS Z21, Z17, Z5
+	LONG $0x4076b262
+	WORD $0xed52
+
+	// VDPBF16PS Z21, Z18, Z6
+	LONG $0x406eb262
+	WORD $0xf552
+
+	// VDPBF16PS Z21, Z19, Z7
+	LONG         $0x4066b262
+	WORD         $0xfd52
+	VBROADCASTSS 132(SI), Z20
+
+	// VDPBF16PS Z20, Z16, Z8
+	LONG $0x407e3262
+	WORD $0xc452
+
+	// VDPBF16PS Z20, Z17, Z9
+	LONG $0x40763262
+	WORD $0xcc52
+
+	// VDPBF16PS Z20, Z18, Z10
+	LONG $0x406e3262
+	WORD $0xd452
+
+	// VDPBF16PS Z20, Z19, Z11
+	LONG         $0x40663262
+	WORD         $0xdc52
+	VBROADCASTSS 196(SI), Z21
+
+	// VDPBF16PS Z21, Z16, Z12
+	LONG $0x407e3262
+	WORD $0xe552
+
+	// VDPBF16PS Z21, Z17, Z13
+	LONG $0x40763262
+	WORD $0xed52
+
+	// VDPBF16PS Z21, Z18, Z14
+	LONG $0x406e3262
+	WORD $0xf552
+
+	// VDPBF16PS Z21, Z19, Z15
+	LONG $0x40663262
+	WORD $0xfd52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R10
+	ADDQ $-2, R11
+	SUBQ $+2, R12
+	JGT  loop18
+	MOVQ aStride+96(FP), R13
+	LEAQ (SI)(R13*4), SI
+	ADDQ $-64, SI
+	JMP  panel17
+
+done13:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip19
+	VXORPS Z16, Z16, Z16
+	VMAXPS Z0, Z16, Z0
+	VMAXPS Z1, Z16, Z1
+	VMAXPS Z2, Z16, Z2
+	VMAXPS Z3, Z16, Z3
+	VMAXPS Z4, Z16, Z4
+	VMAXPS Z5, Z16, Z5
+	VMAXPS Z6, Z16, Z6
+	VMAXPS Z7, Z16, Z7
+	VMAXPS Z8, Z16, Z8
+	VMAXPS Z9, Z16, Z9
+	VMAXPS Z10, Z16, Z10
+	VMAXPS Z11, Z16, Z11
+	VMAXPS Z12, Z16, Z12
+	VMAXPS Z13, Z16, Z13
+	VMAXPS Z14, Z16, Z14
+	VMAXPS Z15, Z16, Z15
+
+skip19:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip20
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z18
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z16, Z16, Z16
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z0, Z0
+	VANDPS       Z17, Z0, Z0
+	VMOVUPS      64(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z4, Z4
+	VANDPS       Z17, Z4, Z4
+	VMOVUPS      128(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z8, Z8
+	VANDPS       Z17, Z8, Z8
+	VMOVUPS      192(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z12, Z12
+	VANDPS       Z17, Z12, Z12
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z1, Z1
+	VANDPS       Z17, Z1, Z1
+	VMOVUPS      64(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z5, Z5
+	VANDPS       Z17, Z5, Z5
+	VMOVUPS      128(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z9, Z9
+	VANDPS       Z17, Z9, Z9
+	VMOVUPS      192(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z13, Z13
+	VANDPS       Z17, Z13, Z13
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z2, Z2
+	VANDPS       Z17, Z2, Z2
+	VMOVUPS      64(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z6, Z6
+	VANDPS       Z17, Z6, Z6
+	VMOVUPS      128(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z10, Z10
+	VANDPS       Z17, Z10, Z10
+	VMOVUPS      192(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z14, Z14
+	VANDPS       Z17, Z14, Z14
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z3, Z3
+	VANDPS       Z17, Z3, Z3
+	VMOVUPS      64(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z7, Z7
+	VANDPS       Z17, Z7, Z7
+	VMOVUPS      128(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z11, Z11
+	VANDPS       Z17, Z11, Z11
+	VMOVUPS      192(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z15, Z15
+	VANDPS       Z17, Z15, Z15
+
+skip20:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z12, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z9, 128(SI)
+	VMOVUPS Z13, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z14, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z7, 64(SI)
+	VMOVUPS Z11, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-4, DX
+	JMP     tile11
+
+smaller12:
+tile21:
+	CMPQ   DX, $+2
+	JLT    smaller22
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip24
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+skip24:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip25
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+
+skip25:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip26
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+
+skip26:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, R10
+	MOVQ bStride+104(FP), R11
+	LEAQ (R10)(R11*4), R10
+	MOVQ depth+80(FP), R11
+	MOVQ CX, SI
+
+panel27:
+	MOVQ $+16, R12
+
+loop28:
+	CMPQ         R11, $+1
+	JLT          done23
+	VMOVUPS      (DI), Z8
+	VMOVUPS      (R8), Z9
+	VMOVUPS      (R9), Z10
+	VMOVUPS      (R10), Z11
+	VBROADCASTSS (SI), Z12
+
+	// VDPBF16PS Z12, Z8, Z0
+	LONG $0x483ed262
+	WORD $0xc452
+
+	// VDPBF16PS Z12, Z9, Z1
+	LONG $0x4836d262
+	WORD $0xcc52
+
+	// VDPBF16PS Z12, Z10, Z2
+	LONG $0x482ed262
+	WORD $0xd452
+
+	// VDPBF16PS Z12, Z11, Z3
+	LONG         $0x4826d262
+	WORD         $0xdc52
+	VBROADCASTSS 64(SI), Z13
+
+	// VDPBF16PS Z13, Z8, Z4
+	LONG $0x483ed262
+	WORD $0xe552
+
+	// VDPBF16PS Z13, Z9, Z5
+	LONG $0x4836d262
+	WORD $0xed52
+
+	// VDPBF16PS Z13, Z10, Z6
+	LONG $0x482ed262
+	WORD $0xf552
+
+	// VDPBF16PS Z13, Z11, Z7
+	LONG         $0x4826d262
+	WORD         $0xfd52
+	VMOVUPS      64(DI), Z8
+	VMOVUPS      64(R8), Z9
+	VMOVUPS      64(R9), Z10
+	VMOVUPS      64(R10), Z11
+	VBROADCASTSS 4(SI), Z12
+
+	// VDPBF16PS Z12, Z8, Z0
+	LONG $0x483ed262
+	WORD $0xc452
+
+	// VDPBF16PS Z12, Z9, Z1
+	LONG $0x4836d262
+	WORD $0xcc52
+
+	// VDPBF16PS Z12, Z10, Z2
+	LONG $0x482ed262
+	WORD $0xd452
+
+	// VDPBF16PS Z12, Z11, Z3
+	LONG         $0x4826d262
+	WORD         $0xdc52
+	VBROADCASTSS 68(SI), Z13
+
+	// VDPBF16PS Z13, Z8, Z4
+	LONG $0x483ed262
+	WORD $0xe552
+
+	// VDPBF16PS Z13, Z9, Z5
+	LONG $0x4836d262
+	WORD $0xed52
+
+	// VDPBF16PS Z13, Z10, Z6
+	LONG $0x482ed262
+	WORD $0xf552
+
+	// VDPBF16PS Z13, Z11, Z7
+	LONG $0x4826d262
+	WORD $0xfd52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R10
+	ADDQ $-2, R11
+	SUBQ $+2, R12
+	JGT  loop28
+	MOVQ aStride+96(FP), R13
+	LEAQ (SI)(R13*4), SI
+	ADDQ $-64, SI
+	JMP  panel27
+
+done23:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip29
+	VXORPS Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+skip29:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip30
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z10
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z8, Z8, Z8
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z0, Z0
+	VANDPS       Z9, Z0, Z0
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z4, Z4
+	VANDPS       Z9, Z4, Z4
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z1, Z1
+	VANDPS       Z9, Z1, Z1
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z5, Z5
+	VANDPS       Z9, Z5, Z5
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z2, Z2
+	VANDPS       Z9, Z2, Z2
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z6, Z6
+	VANDPS       Z9, Z6, Z6
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z3, Z3
+	VANDPS       Z9, Z3, Z3
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z7, Z7
+	VANDPS       Z9, Z7, Z7
+
+skip30:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z5, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z6, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z7, 64(SI)
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-2, DX
+	JMP     tile21
+
+smaller22:
+tile31:
+	CMPQ   DX, $+1
+	JLT    smaller32
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip34
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+skip34:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip35
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+
+skip35:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip36
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+
+skip36:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, R10
+	MOVQ bStride+104(FP), R11
+	LEAQ (R10)(R11*4), R10
+	MOVQ depth+80(FP), R11
+	MOVQ CX, SI
+
+panel37:
+	MOVQ $+16, R12
+
+loop38:
+	CMPQ         R11, $+1
+	JLT          done33
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (R8), Z5
+	VMOVUPS      (R9), Z6
+	VMOVUPS      (R10), Z7
+	VBROADCASTSS (SI), Z8
+
+	// VDPBF16PS Z8, Z4, Z0
+	LONG $0x485ed262
+	WORD $0xc052
+
+	// VDPBF16PS Z8, Z5, Z1
+	LONG $0x4856d262
+	WORD $0xc852
+
+	// VDPBF16PS Z8, Z6, Z2
+	LONG $0x484ed262
+	WORD $0xd052
+
+	// VDPBF16PS Z8, Z7, Z3
+	LONG         $0x4846d262
+	WORD         $0xd852
+	VMOVUPS      64(DI), Z4
+	VMOVUPS      64(R8), Z5
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      64(R10), Z7
+	VBROADCASTSS 4(SI), Z8
+
+	// VDPBF16PS Z8, Z4, Z0
+	LONG $0x485ed262
+	WORD $0xc052
+
+	// VDPBF16PS Z8, Z5, Z1
+	LONG $0x4856d262
+	WORD $0xc852
+
+	// VDPBF16PS Z8, Z6, Z2
+	LONG $0x484ed262
+	WORD $0xd052
+
+	// VDPBF16PS Z8, Z7, Z3
+	LONG $0x4846d262
+	WORD $0xd852
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R9
+	ADDQ $+128, R10
+	ADDQ $-2, R11
+	SUBQ $+2, R12
+	JGT  loop38
+	MOVQ aStride+96(FP), R13
+	LEAQ (SI)(R13*4), SI
+	ADDQ $-64, SI
+	JMP  panel37
+
+done33:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip39
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+skip39:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip40
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z6
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z4, Z4, Z4
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z1, Z1
+	VANDPS       Z5, Z1, Z1
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z2, Z2
+	VANDPS       Z5, Z2, Z2
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z3, Z3
+	VANDPS       Z5, Z3, Z3
+
+skip40:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z3, (SI)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-1, DX
+	JMP     tile31
+
+smaller32:
+	VZEROUPPER
+	RET
+
+// func multiply3PairsAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiply3PairsAVX512(SB), NOSPLIT, $0-180
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+tile1:
+	CMPQ   DX, $+6
+	JLT    smaller2
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+
+skip4:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip5
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z8
+	VMOVUPS (SI), Z9
+	VMOVUPS 64(SI), Z10
+	VMOVUPS 128(SI), Z11
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS (SI), Z15
+	VMOVUPS 64(SI), Z16
+	VMOVUPS 128(SI), Z17
+
+skip5:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip6
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z9
+	VMOVUPS 256(SI), Z12
+	VMOVUPS 320(SI), Z15
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z7
+	VMOVUPS 192(SI), Z10
+	VMOVUPS 256(SI), Z13
+	VMOVUPS 320(SI), Z16
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z11
+	VMOVUPS 256(SI), Z14
+	VMOVUPS 320(SI), Z17
+
+skip6:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ depth+80(FP), R10
+	MOVQ CX, SI
+
+panel7:
+	MOVQ $+16, R11
+
+loop8:
+	CMPQ         R10, $+1
+	JLT          done3
+	VMOVUPS      (DI), Z18
+	VMOVUPS      (R8), Z19
+	VMOVUPS      (R9), Z20
+	VBROADCASTSS (SI), Z21
+
+	// VDPBF16PS Z21, Z18, Z0
+	LONG $0x406eb262
+	WORD $0xc552
+
+	// VDPBF16PS Z21, Z19, Z1
+	LONG $0x4066b262
+	WORD $0xcd52
+
+	// VDPBF16PS Z21, Z20, Z2
+	LONG         $0x405eb262
+	WORD         $0xd552
+	VBROADCASTSS 64(SI), Z22
+
+	// VDPBF16PS Z22, Z18, Z3
+	LONG $0x406eb262
+	WORD $0xde52
+
+	// VDPBF16PS Z22, Z19, Z4
+	LONG $0x4066b262
+	WORD $0xe652
+
+	// VDPBF16PS Z22, Z20, Z5
+	LONG         $0x405eb262
+	WORD         $0xee52
+	VBROADCASTSS 128(SI), Z21
+
+	// VDPBF16PS Z21, Z18, Z6
+	LONG $0x406eb262
+	WORD $0xf552
+
+	// VDPBF16PS Z21, Z19, Z7
+	LONG $0x4066b262
+	WORD $0xfd52
+
+	// VDPBF16PS Z21, Z20, Z8
+	LONG         $0x405e3262
+	WORD         $0xc552
+	VBROADCASTSS 192(SI), Z22
+
+	// VDPBF16PS Z22, Z18, Z9
+	LONG $0x406e3262
+	WORD $0xce52
+
+	// VDPBF16PS Z22, Z19, Z10
+	LONG $0x40663262
+	WORD $0xd652
+
+	// VDPBF16PS Z22, Z20, Z11
+	LONG         $0x405e3262
+	WORD         $0xde52
+	VBROADCASTSS 256(SI), Z21
+
+	// VDPBF16PS Z21, Z18, Z12
+	LONG $0x406e3262
+	WORD $0xe552
+
+	// VDPBF16PS Z21, Z19, Z13
+	LONG $0x40663262
+	WORD $0xed52
+
+	// VDPBF16PS Z21, Z20, Z14
+	LONG         $0x405e3262
+	WORD         $0xf552
+	VBROADCASTSS 320(SI), Z22
+
+	// VDPBF16PS Z22, Z18, Z15
+	LONG $0x406e3262
+	WORD $0xfe52
+
+	// VDPBF16PS Z22, Z19, Z16
+	LONG $0x4066a262
+	WORD $0xc652
+
+	// VDPBF16PS Z22, Z20, Z17
+	LONG         $0x405ea262
+	WORD         $0xce52
+	VMOVUPS      64(DI), Z18
+	VMOVUPS      64(R8), Z19
+	VMOVUPS      64(R9), Z20
+	VBROADCASTSS 4(SI), Z21
+
+	// VDPBF16PS Z21, Z18, Z0
+	LONG $0x406eb262
+	WORD $0xc552
+
+	// VDPBF16PS Z21, Z19, Z1
+	LONG $0x4066b262
+	WORD $0xcd52
+
+	// VDPBF16PS Z21, Z20, Z2
+	LONG         $0x405eb262
+	WORD         $0xd552
+	VBROADCASTSS 68(SI), Z22
+
+	// VDPBF16PS Z22, Z18, Z3
+	LONG $0x406eb262
+	WORD $0xde52
+
+	// VDPBF16PS Z22, Z19, Z4
+	LONG $0x4066b262
+	WORD $0xe652
+
+	// VDPBF16PS Z22, Z20, Z5
+	LONG         $0x405eb262
+	WORD         $0xee52
+	VBROADCASTSS 132(SI), Z21
+
+	// VDPBF16PS Z21, Z18, Z6
+	LONG $0x406eb262
+	WORD $0xf552
+
+	// VDPBF16PS Z21, Z19, Z7
+	LONG $0x4066b262
+	WORD $0xfd52
+
+	// VDPBF16PS Z21, Z20, Z8
+	LONG         $0x405e3262
+	WORD         $0xc552
+	VBROADCASTSS 196(SI), Z22
+
+	// VDPBF16PS Z22, Z18, Z9
+	LONG $0x406e3262
+	WORD $0xce52
+
+	// VDPBF16PS Z22, Z19, Z10
+	LONG $0x40663262
+	WORD $0xd652
+
+	// VDPBF16PS Z22, Z20, Z11
+	LONG         $0x405e3262
+	WORD         $0xde52
+	VBROADCASTSS 260(SI), Z21
+
+	// VDPBF16PS Z21, Z18, Z12
+	LONG $0x406e3262
+	WORD $0xe552
+
+	// VDPBF16PS Z21, Z19, Z13
+	LONG $0x40663262
+	WORD $0xed52
+
+	// VDPBF16PS Z21, Z20, Z14
+	LONG         $0x405e3262
+	WORD         $0xf552
+	VBROADCASTSS 324(SI), Z22
+
+	// VDPBF16PS Z22, Z18, Z15
+	LONG $0x406e3262
+	WORD $0xfe52
+
+	// VDPBF16PS Z22, Z19, Z16
+	LONG $0x4066a262
+	WORD $0xc652
+
+	// VDPBF16PS Z22, Z20, Z17
+	LONG $0x405ea262
+	WORD $0xce52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R9
+	ADDQ $-2, R10
+	SUBQ $+2, R11
+	JGT  loop8
+	MOVQ aStride+96(FP), R12
+	LEAQ (SI)(R12*4), SI
+	ADDQ $-64, SI
+	JMP  panel7
+
+done3:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip9
+	VXORPS Z18, Z18, Z18
+	VMAXPS Z0, Z18, Z0
+	VMAXPS Z1, Z18, Z1
+	VMAXPS Z2, Z18, Z2
+	VMAXPS Z3, Z18, Z3
+	VMAXPS Z4, Z18, Z4
+	VMAXPS Z5, Z18, Z5
+	VMAXPS Z6, Z18, Z6
+	VMAXPS Z7, Z18, Z7
+	VMAXPS Z8, Z18, Z8
+	VMAXPS Z9, Z18, Z9
+	VMAXPS Z10, Z18, Z10
+	VMAXPS Z11, Z18, Z11
+	VMAXPS Z12, Z18, Z12
+	VMAXPS Z13, Z18, Z13
+	VMAXPS Z14, Z18, Z14
+	VMAXPS Z15, Z18, Z15
+	VMAXPS Z16, Z18, Z16
+	VMAXPS Z17, Z18, Z17
+
+skip9:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip10
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z20
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z18, Z18, Z18
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z0, Z0
+	VANDPS       Z19, Z0, Z0
+	VMOVUPS      64(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z3, Z3
+	VANDPS       Z19, Z3, Z3
+	VMOVUPS      128(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z6, Z6
+	VANDPS       Z19, Z6, Z6
+	VMOVUPS      192(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z9, Z9
+	VANDPS       Z19, Z9, Z9
+	VMOVUPS      256(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z12, Z12
+	VANDPS       Z19, Z12, Z12
+	VMOVUPS      320(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z15, Z15
+	VANDPS       Z19, Z15, Z15
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z1, Z1
+	VANDPS       Z19, Z1, Z1
+	VMOVUPS      64(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z4, Z4
+	VANDPS       Z19, Z4, Z4
+	VMOVUPS      128(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z7, Z7
+	VANDPS       Z19, Z7, Z7
+	VMOVUPS      192(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z10, Z10
+	VANDPS       Z19, Z10, Z10
+	VMOVUPS      256(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z13, Z13
+	VANDPS       Z19, Z13, Z13
+	VMOVUPS      320(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z16, Z16
+	VANDPS       Z19, Z16, Z16
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z2, Z2
+	VANDPS       Z19, Z2, Z2
+	VMOVUPS      64(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z5, Z5
+	VANDPS       Z19, Z5, Z5
+	VMOVUPS      128(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z8, Z8
+	VANDPS       Z19, Z8, Z8
+	VMOVUPS      192(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z11, Z11
+	VANDPS       Z19, Z11, Z11
+	VMOVUPS      256(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z14, Z14
+	VANDPS       Z19, Z14, Z14
+	VMOVUPS      320(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z17, Z17
+	VANDPS       Z19, Z17, Z17
+
+skip10:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z3, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z9, 192(SI)
+	VMOVUPS Z12, 256(SI)
+	VMOVUPS Z15, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z7, 128(SI)
+	VMOVUPS Z10, 192(SI)
+	VMOVUPS Z13, 256(SI)
+	VMOVUPS Z16, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z14, 256(SI)
+	VMOVUPS Z17, 320(SI)
+	ADDQ    $+384, BX
+	ADDQ    $+384, CX
+	ADDQ    $-6, DX
+	JMP     tile1
+
+smaller2:
+tile11:
+	CMPQ   DX, $+4
+	JLT    smaller12
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip14
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+skip14:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip15
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z8
+	VMOVUPS (SI), Z9
+	VMOVUPS 64(SI), Z10
+	VMOVUPS 128(SI), Z11
+
+skip15:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip16
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z9
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z7
+	VMOVUPS 192(SI), Z10
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z11
+
+skip16:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ depth+80(FP), R10
+	MOVQ CX, SI
+
+panel17:
+	MOVQ $+16, R11
+
+loop18:
+	CMPQ         R10, $+1
+	JLT          done13
+	VMOVUPS      (DI), Z12
+	VMOVUPS      (R8), Z13
+	VMOVUPS      (R9), Z14
+	VBROADCASTSS (SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z0
+	LONG $0x481ed262
+	WORD $0xc752
+
+	// VDPBF16PS Z15, Z13, Z1
+	LONG $0x4816d262
+	WORD $0xcf52
+
+	// VDPBF16PS Z15, Z14, Z2
+	LONG         $0x480ed262
+	WORD         $0xd752
+	VBROADCASTSS 64(SI), Z16
+
+	// VDPBF16PS Z16, Z12, Z3
+	LONG $0x481eb262
+	WORD $0xd852
+
+	// VDPBF16PS Z16, Z13, Z4
+	LONG $0x4816b262
+	WORD $0xe052
+
+	// VDPBF16PS Z16, Z14, Z5
+	LONG         $0x480eb262
+	WORD         $0xe852
+	VBROADCASTSS 128(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z6
+	LONG $0x481ed262
+	WORD $0xf752
+
+	// VDPBF16PS Z15, Z13, Z7
+	LONG $0x4816d262
+	WORD $0xff52
+
+	// VDPBF16PS Z15, Z14, Z8
+	LONG         $0x480e5262
+	WORD         $0xc752
+	VBROADCASTSS 192(SI), Z16
+
+	// VDPBF16PS Z16, Z12, Z9
+	LONG $0x481e3262
+	WORD $0xc852
+
+	// VDPBF16PS Z16, Z13, Z10
+	LONG $0x48163262
+	WORD $0xd052
+
+	// VDPBF16PS Z16, Z14, Z11
+	LONG         $0x480e3262
+	WORD         $0xd852
+	VMOVUPS      64(DI), Z12
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      64(R9), Z14
+	VBROADCASTSS 4(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z0
+	LONG $0x481ed262
+	WORD $0xc752
+
+	// VDPBF16PS Z15, Z13, Z1
+	LONG $0x4816d262
+	WORD $0xcf52
+
+	// VDPBF16PS Z15, Z14, Z2
+	LONG         $0x480ed262
+	WORD         $0xd752
+	VBROADCASTSS 68(SI), Z16
+
+	// VDPBF16PS Z16, Z12, Z3
+	LONG $0x481eb262
+	WORD $0xd852
+
+	// VDPBF16PS Z16, Z13, Z4
+	LONG $0x4816b262
+	WORD $0xe052
+
+	// VDPBF16PS Z16, Z14, Z5
+	LONG         $0x480eb262
+	WORD         $0xe852
+	VBROADCASTSS 132(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z6
+	LONG $0x481ed262
+	WORD $0xf752
+
+	// VDPBF16PS Z15, Z13, Z7
+	LONG $0x4816d262
+	WORD $0xff52
+
+	// VDPBF16PS Z15, Z14, Z8
+	LONG         $0x480e5262
+	WORD         $0xc752
+	VBROADCASTSS 196(SI), Z16
+
+	// VDPBF16PS Z16, Z12, Z9
+	LONG $0x481e3262
+	WORD $0xc852
+
+	// VDPBF16PS Z16, Z13, Z10
+	LONG $0x48163262
+	WORD $0xd052
+
+	// VDPBF16PS Z16, Z14, Z11
+	LONG $0x480e3262
+	WORD $0xd852
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R9
+	ADDQ $-2, R10
+	SUBQ $+2, R11
+	JGT  loop18
+	MOVQ aStride+96(FP), R12
+	LEAQ (SI)(R12*4), SI
+	ADDQ $-64, SI
+	JMP  panel17
+
+done13:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip19
+	VXORPS Z12, Z12, Z12
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z3, Z12, Z3
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
+
+skip19:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip20
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z14
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z12, Z12, Z12
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z0, Z0
+	VANDPS       Z13, Z0, Z0
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z3, Z3
+	VANDPS       Z13, Z3, Z3
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z6, Z6
+	VANDPS       Z13, Z6, Z6
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z9, Z9
+	VANDPS       Z13, Z9, Z9
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z1, Z1
+	VANDPS       Z13, Z1, Z1
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z4, Z4
+	VANDPS       Z13, Z4, Z4
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z7, Z7
+	VANDPS       Z13, Z7, Z7
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z10, Z10
+	VANDPS       Z13, Z10, Z10
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z2, Z2
+	VANDPS       Z13, Z2, Z2
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z5, Z5
+	VANDPS       Z13, Z5, Z5
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z8, Z8
+	VANDPS       Z13, Z8, Z8
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z11, Z11
+	VANDPS       Z13, Z11, Z11
+
+skip20:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z3, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z9, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z7, 128(SI)
+	VMOVUPS Z10, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-4, DX
+	JMP     tile11
+
+smaller12:
+tile21:
+	CMPQ   DX, $+2
+	JLT    smaller22
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip24
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+skip24:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip25
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+
+skip25:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip26
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+
+skip26:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ depth+80(FP), R10
+	MOVQ CX, SI
+
+panel27:
+	MOVQ $+16, R11
+
+loop28:
+	CMPQ         R10, $+1
+	JLT          done23
+	VMOVUPS      (DI), Z6
+	VMOVUPS      (R8), Z7
+	VMOVUPS      (R9), Z8
+	VBROADCASTSS (SI), Z9
+
+	// VDPBF16PS Z9, Z6, Z0
+	LONG $0x484ed262
+	WORD $0xc152
+
+	// VDPBF16PS Z9, Z7, Z1
+	LONG $0x4846d262
+	WORD $0xc952
+
+	// VDPBF16PS Z9, Z8, Z2
+	LONG         $0x483ed262
+	WORD         $0xd152
+	VBROADCASTSS 64(SI), Z10
+
+	// VDPBF16PS Z10, Z6, Z3
+	LONG $0x484ed262
+	WORD $0xda52
+
+	// VDPBF16PS Z10, Z7, Z4
+	LONG $0x4846d262
+	WORD $0xe252
+
+	// VDPBF16PS Z10, Z8, Z5
+	LONG         $0x483ed262
+	WORD         $0xea52
+	VMOVUPS      64(DI), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      64(R9), Z8
+	VBROADCASTSS 4(SI), Z9
+
+	// VDPBF16PS Z9, Z6, Z0
+	LONG $0x484ed262
+	WORD $0xc152
+
+	// VDPBF16PS Z9, Z7, Z1
+	LONG $0x4846d262
+	WORD $0xc952
+
+	// VDPBF16PS Z9, Z8, Z2
+	LONG         $0x483ed262
+	WORD         $0xd152
+	VBROADCASTSS 68(SI), Z10
+
+	// VDPBF16PS Z10, Z6, Z3
+	LONG $0x484ed262
+	WORD $0xda52
+
+	// VDPBF16PS Z10, Z7, Z4
+	LONG $0x4846d262
+	WORD $0xe252
+
+	// VDPBF16PS Z10, Z8, Z5
+	LONG $0x483ed262
+	WORD $0xea52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R9
+	ADDQ $-2, R10
+	SUBQ $+2, R11
+	JGT  loop28
+	MOVQ aStride+96(FP), R12
+	LEAQ (SI)(R12*4), SI
+	ADDQ $-64, SI
+	JMP  panel27
+
+done23:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip29
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+skip29:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip30
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z8
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z6, Z6, Z6
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z0, Z0
+	VANDPS       Z7, Z0, Z0
+	VMOVUPS      64(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z3, Z3
+	VANDPS       Z7, Z3, Z3
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z1, Z1
+	VANDPS       Z7, Z1, Z1
+	VMOVUPS      64(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z4, Z4
+	VANDPS       Z7, Z4, Z4
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z2, Z2
+	VANDPS       Z7, Z2, Z2
+	VMOVUPS      64(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z5, Z5
+	VANDPS       Z7, Z5, Z5
+
+skip30:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z3, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z4, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z5, 64(SI)
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-2, DX
+	JMP     tile21
+
+smaller22:
+tile31:
+	CMPQ   DX, $+1
+	JLT    smaller32
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip34
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+
+skip34:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip35
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+
+skip35:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip36
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+
+skip36:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ depth+80(FP), R10
+	MOVQ CX, SI
+
+panel37:
+	MOVQ $+16, R11
+
+loop38:
+	CMPQ         R10, $+1
+	JLT          done33
+	VMOVUPS      (DI), Z3
+	VMOVUPS      (R8), Z4
+	VMOVUPS      (R9), Z5
+	VBROADCASTSS (SI), Z6
+
+	// VDPBF16PS Z6, Z3, Z0
+	LONG $0x4866f262
+	WORD $0xc652
+
+	// VDPBF16PS Z6, Z4, Z1
+	LONG $0x485ef262
+	WORD $0xce52
+
+	// VDPBF16PS Z6, Z5, Z2
+	LONG         $0x4856f262
+	WORD         $0xd652
+	VMOVUPS      64(DI), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      64(R9), Z5
+	VBROADCASTSS 4(SI), Z6
+
+	// VDPBF16PS Z6, Z3, Z0
+	LONG $0x4866f262
+	WORD $0xc652
+
+	// VDPBF16PS Z6, Z4, Z1
+	LONG $0x485ef262
+	WORD $0xce52
+
+	// VDPBF16PS Z6, Z5, Z2
+	LONG $0x4856f262
+	WORD $0xd652
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $+128, R9
+	ADDQ $-2, R10
+	SUBQ $+2, R11
+	JGT  loop38
+	MOVQ aStride+96(FP), R12
+	LEAQ (SI)(R12*4), SI
+	ADDQ $-64, SI
+	JMP  panel37
+
+done33:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip39
+	VXORPS Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+skip39:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip40
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z5
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z3, Z3, Z3
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z0, Z0
+	VANDPS       Z4, Z0, Z0
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z1, Z1
+	VANDPS       Z4, Z1, Z1
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z2, Z2
+	VANDPS       Z4, Z2, Z2
+
+skip40:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-1, DX
+	JMP     tile31
+
+smaller32:
+	VZEROUPPER
+	RET
+
+// func multiply2PairsAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiply2PairsAVX512(SB), NOSPLIT, $0-180
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+tile1:
+	CMPQ   DX, $+6
+	JLT    smaller2
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+skip4:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip5
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+
+skip5:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip6
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z4
+	VMOVUPS 192(SI), Z6
+	VMOVUPS 256(SI), Z8
+	VMOVUPS 320(SI), Z10
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z5
+	VMOVUPS 192(SI), Z7
+	VMOVUPS 256(SI), Z9
+	VMOVUPS 320(SI), Z11
+
+skip6:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ depth+80(FP), R9
+	MOVQ CX, SI
+
+panel7:
+	MOVQ $+16, R10
+
+loop8:
+	CMPQ         R9, $+1
+	JLT          done3
+	VMOVUPS      (DI), Z12
+	VMOVUPS      (R8), Z13
+	VBROADCASTSS (SI), Z14
+
+	// VDPBF16PS Z14, Z12, Z0
+	LONG $0x481ed262
+	WORD $0xc652
+
+	// VDPBF16PS Z14, Z13, Z1
+	LONG         $0x4816d262
+	WORD         $0xce52
+	VBROADCASTSS 64(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z2
+	LONG $0x481ed262
+	WORD $0xd752
+
+	// VDPBF16PS Z15, Z13, Z3
+	LONG         $0x4816d262
+	WORD         $0xdf52
+	VBROADCASTSS 128(SI), Z14
+
+	// VDPBF16PS Z14, Z12, Z4
+	LONG $0x481ed262
+	WORD $0xe652
+
+	// VDPBF16PS Z14, Z13, Z5
+	LONG         $0x4816d262
+	WORD         $0xee52
+	VBROADCASTSS 192(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z6
+	LONG $0x481ed262
+	WORD $0xf752
+
+	// VDPBF16PS Z15, Z13, Z7
+	LONG         $0x4816d262
+	WORD         $0xff52
+	VBROADCASTSS 256(SI), Z14
+
+	// VDPBF16PS Z14, Z12, Z8
+	LONG $0x481e5262
+	WORD $0xc652
+
+	// VDPBF16PS Z14, Z13, Z9
+	LONG         $0x48165262
+	WORD         $0xce52
+	VBROADCASTSS 320(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z10
+	LONG $0x481e5262
+	WORD $0xd752
+
+	// VDPBF16PS Z15, Z13, Z11
+	LONG         $0x48165262
+	WORD         $0xdf52
+	VMOVUPS      64(DI), Z12
+	VMOVUPS      64(R8), Z13
+	VBROADCASTSS 4(SI), Z14
+
+	// VDPBF16PS Z14, Z12, Z0
+	LONG $0x481ed262
+	WORD $0xc652
+
+	// VDPBF16PS Z14, Z13, Z1
+	LONG         $0x4816d262
+	WORD         $0xce52
+	VBROADCASTSS 68(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z2
+	LONG $0x481ed262
+	WORD $0xd752
+
+	// VDPBF16PS Z15, Z13, Z3
+	LONG         $0x4816d262
+	WORD         $0xdf52
+	VBROADCASTSS 132(SI), Z14
+
+	// VDPBF16PS Z14, Z12, Z4
+	LONG $0x481ed262
+	WORD $0xe652
+
+	// VDPBF16PS Z14, Z13, Z5
+	LONG         $0x4816d262
+	WORD         $0xee52
+	VBROADCASTSS 196(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z6
+	LONG $0x481ed262
+	WORD $0xf752
+
+	// VDPBF16PS Z15, Z13, Z7
+	LONG         $0x4816d262
+	WORD         $0xff52
+	VBROADCASTSS 260(SI), Z14
+
+	// VDPBF16PS Z14, Z12, Z8
+	LONG $0x481e5262
+	WORD $0xc652
+
+	// VDPBF16PS Z14, Z13, Z9
+	LONG         $0x48165262
+	WORD         $0xce52
+	VBROADCASTSS 324(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z10
+	LONG $0x481e5262
+	WORD $0xd752
+
+	// VDPBF16PS Z15, Z13, Z11
+	LONG $0x48165262
+	WORD $0xdf52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $-2, R9
+	SUBQ $+2, R10
+	JGT  loop8
+	MOVQ aStride+96(FP), R11
+	LEAQ (SI)(R11*4), SI
+	ADDQ $-64, SI
+	JMP  panel7
+
+done3:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip9
+	VXORPS Z12, Z12, Z12
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z3, Z12, Z3
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
+
+skip9:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip10
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z14
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z12, Z12, Z12
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z0, Z0
+	VANDPS       Z13, Z0, Z0
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z2, Z2
+	VANDPS       Z13, Z2, Z2
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z4, Z4
+	VANDPS       Z13, Z4, Z4
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z6, Z6
+	VANDPS       Z13, Z6, Z6
+	VMOVUPS      256(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z8, Z8
+	VANDPS       Z13, Z8, Z8
+	VMOVUPS      320(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z10, Z10
+	VANDPS       Z13, Z10, Z10
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z1, Z1
+	VANDPS       Z13, Z1, Z1
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z3, Z3
+	VANDPS       Z13, Z3, Z3
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z5, Z5
+	VANDPS       Z13, Z5, Z5
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z7, Z7
+	VANDPS       Z13, Z7, Z7
+	VMOVUPS      256(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z9, Z9
+	VANDPS       Z13, Z9, Z9
+	VMOVUPS      320(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z11, Z11
+	VANDPS       Z13, Z11, Z11
+
+skip10:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z4, 128(SI)
+	VMOVUPS Z6, 192(SI)
+	VMOVUPS Z8, 256(SI)
+	VMOVUPS Z10, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z3, 64(SI)
+	VMOVUPS Z5, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z9, 256(SI)
+	VMOVUPS Z11, 320(SI)
+	ADDQ    $+384, BX
+	ADDQ    $+384, CX
+	ADDQ    $-6, DX
+	JMP     tile1
+
+smaller2:
+tile11:
+	CMPQ   DX, $+4
+	JLT    smaller12
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip14
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+skip14:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip15
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+
+skip15:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip16
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z4
+	VMOVUPS 192(SI), Z6
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z5
+	VMOVUPS 192(SI), Z7
+
+skip16:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ depth+80(FP), R9
+	MOVQ CX, SI
+
+panel17:
+	MOVQ $+16, R10
+
+loop18:
+	CMPQ         R9, $+1
+	JLT          done13
+	VMOVUPS      (DI), Z8
+	VMOVUPS      (R8), Z9
+	VBROADCASTSS (SI), Z10
+
+	// VDPBF16PS Z10, Z8, Z0
+	LONG $0x483ed262
+	WORD $0xc252
+
+	// VDPBF16PS Z10, Z9, Z1
+	LONG         $0x4836d262
+	WORD         $0xca52
+	VBROADCASTSS 64(SI), Z11
+
+	// VDPBF16PS Z11, Z8, Z2
+	LONG $0x483ed262
+	WORD $0xd352
+
+	// VDPBF16PS Z11, Z9, Z3
+	LONG         $0x4836d262
+	WORD         $0xdb52
+	VBROADCASTSS 128(SI), Z10
+
+	// VDPBF16PS Z10, Z8, Z4
+	LONG $0x483ed262
+	WORD $0xe252
+
+	// VDPBF16PS Z10, Z9, Z5
+	LONG         $0x4836d262
+	WORD         $0xea52
+	VBROADCASTSS 192(SI), Z11
+
+	// VDPBF16PS Z11, Z8, Z6
+	LONG $0x483ed262
+	WORD $0xf352
+
+	// VDPBF16PS Z11, Z9, Z7
+	LONG         $0x4836d262
+	WORD         $0xfb52
+	VMOVUPS      64(DI), Z8
+	VMOVUPS      64(R8), Z9
+	VBROADCASTSS 4(SI), Z10
+
+	// VDPBF16PS Z10, Z8, Z0
+	LONG $0x483ed262
+	WORD $0xc252
+
+	// VDPBF16PS Z10, Z9, Z1
+	LONG         $0x4836d262
+	WORD         $0xca52
+	VBROADCASTSS 68(SI), Z11
+
+	// VDPBF16PS Z11, Z8, Z2
+	LONG $0x483ed262
+	WORD $0xd352
+
+	// VDPBF16PS Z11, Z9, Z3
+	LONG         $0x4836d262
+	WORD         $0xdb52
+	VBROADCASTSS 132(SI), Z10
+
+	// VDPBF16PS Z10, Z8, Z4
+	LONG $0x483ed262
+	WORD $0xe252
+
+	// VDPBF16PS Z10, Z9, Z5
+	LONG         $0x4836d262
+	WORD         $0xea52
+	VBROADCASTSS 196(SI), Z11
+
+	// VDPBF16PS Z11, Z8, Z6
+	LONG $0x483ed262
+	WORD $0xf352
+
+	// VDPBF16PS Z11, Z9, Z7
+	LONG $0x4836d262
+	WORD $0xfb52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $-2, R9
+	SUBQ $+2, R10
+	JGT  loop18
+	MOVQ aStride+96(FP), R11
+	LEAQ (SI)(R11*4), SI
+	ADDQ $-64, SI
+	JMP  panel17
+
+done13:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip19
+	VXORPS Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+skip19:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip20
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z10
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z8, Z8, Z8
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z0, Z0
+	VANDPS       Z9, Z0, Z0
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z2, Z2
+	VANDPS       Z9, Z2, Z2
+	VMOVUPS      128(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z4, Z4
+	VANDPS       Z9, Z4, Z4
+	VMOVUPS      192(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z6, Z6
+	VANDPS       Z9, Z6, Z6
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z1, Z1
+	VANDPS       Z9, Z1, Z1
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z3, Z3
+	VANDPS       Z9, Z3, Z3
+	VMOVUPS      128(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z5, Z5
+	VANDPS       Z9, Z5, Z5
+	VMOVUPS      192(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z7, Z7
+	VANDPS       Z9, Z7, Z7
+
+skip20:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z4, 128(SI)
+	VMOVUPS Z6, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z3, 64(SI)
+	VMOVUPS Z5, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-4, DX
+	JMP     tile11
+
+smaller12:
+tile21:
+	CMPQ   DX, $+2
+	JLT    smaller22
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip24
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+skip24:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip25
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+
+skip25:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip26
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+
+skip26:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ depth+80(FP), R9
+	MOVQ CX, SI
+
+panel27:
+	MOVQ $+16, R10
+
+loop28:
+	CMPQ         R9, $+1
+	JLT          done23
+	VMOVUPS      (DI), Z4
+	VMOVUPS      (R8), Z5
+	VBROADCASTSS (SI), Z6
+
+	// VDPBF16PS Z6, Z4, Z0
+	LONG $0x485ef262
+	WORD $0xc652
+
+	// VDPBF16PS Z6, Z5, Z1
+	LONG         $0x4856f262
+	WORD         $0xce52
+	VBROADCASTSS 64(SI), Z7
+
+	// VDPBF16PS Z7, Z4, Z2
+	LONG $0x485ef262
+	WORD $0xd752
+
+	// VDPBF16PS Z7, Z5, Z3
+	LONG         $0x4856f262
+	WORD         $0xdf52
+	VMOVUPS      64(DI), Z4
+	VMOVUPS      64(R8), Z5
+	VBROADCASTSS 4(SI), Z6
+
+	// VDPBF16PS Z6, Z4, Z0
+	LONG $0x485ef262
+	WORD $0xc652
+
+	// VDPBF16PS Z6, Z5, Z1
+	LONG         $0x4856f262
+	WORD         $0xce52
+	VBROADCASTSS 68(SI), Z7
+
+	// VDPBF16PS Z7, Z4, Z2
+	LONG $0x485ef262
+	WORD $0xd752
+
+	// VDPBF16PS Z7, Z5, Z3
+	LONG $0x4856f262
+	WORD $0xdf52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $-2, R9
+	SUBQ $+2, R10
+	JGT  loop28
+	MOVQ aStride+96(FP), R11
+	LEAQ (SI)(R11*4), SI
+	ADDQ $-64, SI
+	JMP  panel27
+
+done23:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip29
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+skip29:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip30
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z6
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z4, Z4, Z4
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	VMOVUPS      64(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z2, Z2
+	VANDPS       Z5, Z2, Z2
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z1, Z1
+	VANDPS       Z5, Z1, Z1
+	VMOVUPS      64(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z3, Z3
+	VANDPS       Z5, Z3, Z3
+
+skip30:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z3, 64(SI)
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-2, DX
+	JMP     tile21
+
+smaller22:
+tile31:
+	CMPQ   DX, $+1
+	JLT    smaller32
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip34
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+skip34:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip35
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+
+skip35:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip36
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+
+skip36:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ depth+80(FP), R9
+	MOVQ CX, SI
+
+panel37:
+	MOVQ $+16, R10
+
+loop38:
+	CMPQ         R9, $+1
+	JLT          done33
+	VMOVUPS      (DI), Z2
+	VMOVUPS      (R8), Z3
+	VBROADCASTSS (SI), Z4
+
+	// VDPBF16PS Z4, Z2, Z0
+	LONG $0x486ef262
+	WORD $0xc452
+
+	// VDPBF16PS Z4, Z3, Z1
+	LONG         $0x4866f262
+	WORD         $0xcc52
+	VMOVUPS      64(DI), Z2
+	VMOVUPS      64(R8), Z3
+	VBROADCASTSS 4(SI), Z4
+
+	// VDPBF16PS Z4, Z2, Z0
+	LONG $0x486ef262
+	WORD $0xc452
+
+	// VDPBF16PS Z4, Z3, Z1
+	LONG $0x4866f262
+	WORD $0xcc52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $+128, R8
+	ADDQ $-2, R9
+	SUBQ $+2, R10
+	JGT  loop38
+	MOVQ aStride+96(FP), R11
+	LEAQ (SI)(R11*4), SI
+	ADDQ $-64, SI
+	JMP  panel37
+
+done33:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip39
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+skip39:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip40
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z4
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z2, Z2, Z2
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z3
+	VCMPPS       $0x1e, Z2, Z3, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z4, Z0, Z0
+	VANDPS       Z3, Z0, Z0
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z3
+	VCMPPS       $0x1e, Z2, Z3, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z4, Z1, Z1
+	VANDPS       Z3, Z1, Z1
+
+skip40:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-1, DX
+	JMP     tile31
+
+smaller32:
+	VZEROUPPER
+	RET
+
+// func multiply1PairsAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiply1PairsAVX512(SB), NOSPLIT, $0-180
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+tile1:
+	CMPQ   DX, $+6
+	JLT    smaller2
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+skip4:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip5
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI), Z5
+
+skip5:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip6
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+
+skip6:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel7:
+	MOVQ $+16, R9
+
+loop8:
+	CMPQ         R8, $+1
+	JLT          done3
+	VMOVUPS      (DI), Z6
+	VBROADCASTSS (SI), Z7
+
+	// VDPBF16PS Z7, Z6, Z0
+	LONG         $0x484ef262
+	WORD         $0xc752
+	VBROADCASTSS 64(SI), Z8
+
+	// VDPBF16PS Z8, Z6, Z1
+	LONG         $0x484ed262
+	WORD         $0xc852
+	VBROADCASTSS 128(SI), Z7
+
+	// VDPBF16PS Z7, Z6, Z2
+	LONG         $0x484ef262
+	WORD         $0xd752
+	VBROADCASTSS 192(SI), Z8
+
+	// VDPBF16PS Z8, Z6, Z3
+	LONG         $0x484ed262
+	WORD         $0xd852
+	VBROADCASTSS 256(SI), Z7
+
+	// VDPBF16PS Z7, Z6, Z4
+	LONG         $0x484ef262
+	WORD         $0xe752
+	VBROADCASTSS 320(SI), Z8
+
+	// VDPBF16PS Z8, Z6, Z5
+	LONG         $0x484ed262
+	WORD         $0xe852
+	VMOVUPS      64(DI), Z6
+	VBROADCASTSS 4(SI), Z7
+
+	// VDPBF16PS Z7, Z6, Z0
+	LONG         $0x484ef262
+	WORD         $0xc752
+	VBROADCASTSS 68(SI), Z8
+
+	// VDPBF16PS Z8, Z6, Z1
+	LONG         $0x484ed262
+	WORD         $0xc852
+	VBROADCASTSS 132(SI), Z7
+
+	// VDPBF16PS Z7, Z6, Z2
+	LONG         $0x484ef262
+	WORD         $0xd752
+	VBROADCASTSS 196(SI), Z8
+
+	// VDPBF16PS Z8, Z6, Z3
+	LONG         $0x484ed262
+	WORD         $0xd852
+	VBROADCASTSS 260(SI), Z7
+
+	// VDPBF16PS Z7, Z6, Z4
+	LONG         $0x484ef262
+	WORD         $0xe752
+	VBROADCASTSS 324(SI), Z8
+
+	// VDPBF16PS Z8, Z6, Z5
+	LONG $0x484ed262
+	WORD $0xe852
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $-2, R8
+	SUBQ $+2, R9
+	JGT  loop8
+	MOVQ aStride+96(FP), R10
+	LEAQ (SI)(R10*4), SI
+	ADDQ $-64, SI
+	JMP  panel7
+
+done3:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip9
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+skip9:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip10
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z8
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z6, Z6, Z6
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z0, Z0
+	VANDPS       Z7, Z0, Z0
+	VMOVUPS      64(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z1, Z1
+	VANDPS       Z7, Z1, Z1
+	VMOVUPS      128(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z2, Z2
+	VANDPS       Z7, Z2, Z2
+	VMOVUPS      192(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z3, Z3
+	VANDPS       Z7, Z3, Z3
+	VMOVUPS      256(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z4, Z4
+	VANDPS       Z7, Z4, Z4
+	VMOVUPS      320(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z5, Z5
+	VANDPS       Z7, Z5, Z5
+
+skip10:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	ADDQ    $+384, BX
+	ADDQ    $+384, CX
+	ADDQ    $-6, DX
+	JMP     tile1
+
+smaller2:
+tile11:
+	CMPQ   DX, $+4
+	JLT    smaller12
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip14
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+skip14:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip15
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI), Z3
+
+skip15:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip16
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+
+skip16:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel17:
+	MOVQ $+16, R9
+
+loop18:
+	CMPQ         R8, $+1
+	JLT          done13
+	VMOVUPS      (DI), Z4
+	VBROADCASTSS (SI), Z5
+
+	// VDPBF16PS Z5, Z4, Z0
+	LONG         $0x485ef262
+	WORD         $0xc552
+	VBROADCASTSS 64(SI), Z6
+
+	// VDPBF16PS Z6, Z4, Z1
+	LONG         $0x485ef262
+	WORD         $0xce52
+	VBROADCASTSS 128(SI), Z5
+
+	// VDPBF16PS Z5, Z4, Z2
+	LONG         $0x485ef262
+	WORD         $0xd552
+	VBROADCASTSS 192(SI), Z6
+
+	// VDPBF16PS Z6, Z4, Z3
+	LONG         $0x485ef262
+	WORD         $0xde52
+	VMOVUPS      64(DI), Z4
+	VBROADCASTSS 4(SI), Z5
+
+	// VDPBF16PS Z5, Z4, Z0
+	LONG         $0x485ef262
+	WORD         $0xc552
+	VBROADCASTSS 68(SI), Z6
+
+	// VDPBF16PS Z6, Z4, Z1
+	LONG         $0x485ef262
+	WORD         $0xce52
+	VBROADCASTSS 132(SI), Z5
+
+	// VDPBF16PS Z5, Z4, Z2
+	LONG         $0x485ef262
+	WORD         $0xd552
+	VBROADCASTSS 196(SI), Z6
+
+	// VDPBF16PS Z6, Z4, Z3
+	LONG $0x485ef262
+	WORD $0xde52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $-2, R8
+	SUBQ $+2, R9
+	JGT  loop18
+	MOVQ aStride+96(FP), R10
+	LEAQ (SI)(R10*4), SI
+	ADDQ $-64, SI
+	JMP  panel17
+
+done13:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip19
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+skip19:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip20
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z6
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z4, Z4, Z4
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	VMOVUPS      64(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z1, Z1
+	VANDPS       Z5, Z1, Z1
+	VMOVUPS      128(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z2, Z2
+	VANDPS       Z5, Z2, Z2
+	VMOVUPS      192(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z3, Z3
+	VANDPS       Z5, Z3, Z3
+
+skip20:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-4, DX
+	JMP     tile11
+
+smaller12:
+tile21:
+	CMPQ   DX, $+2
+	JLT    smaller22
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip24
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+skip24:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip25
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI), Z1
+
+skip25:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip26
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+
+skip26:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel27:
+	MOVQ $+16, R9
+
+loop28:
+	CMPQ         R8, $+1
+	JLT          done23
+	VMOVUPS      (DI), Z2
+	VBROADCASTSS (SI), Z3
+
+	// VDPBF16PS Z3, Z2, Z0
+	LONG         $0x486ef262
+	WORD         $0xc352
+	VBROADCASTSS 64(SI), Z4
+
+	// VDPBF16PS Z4, Z2, Z1
+	LONG         $0x486ef262
+	WORD         $0xcc52
+	VMOVUPS      64(DI), Z2
+	VBROADCASTSS 4(SI), Z3
+
+	// VDPBF16PS Z3, Z2, Z0
+	LONG         $0x486ef262
+	WORD         $0xc352
+	VBROADCASTSS 68(SI), Z4
+
+	// VDPBF16PS Z4, Z2, Z1
+	LONG $0x486ef262
+	WORD $0xcc52
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $-2, R8
+	SUBQ $+2, R9
+	JGT  loop28
+	MOVQ aStride+96(FP), R10
+	LEAQ (SI)(R10*4), SI
+	ADDQ $-64, SI
+	JMP  panel27
+
+done23:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip29
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+skip29:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip30
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z4
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z2, Z2, Z2
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z3
+	VCMPPS       $0x1e, Z2, Z3, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z4, Z0, Z0
+	VANDPS       Z3, Z0, Z0
+	VMOVUPS      64(R8), Z3
+	VCMPPS       $0x1e, Z2, Z3, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z4, Z1, Z1
+	VANDPS       Z3, Z1, Z1
+
+skip30:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-2, DX
+	JMP     tile21
+
+smaller22:
+tile31:
+	CMPQ   DX, $+1
+	JLT    smaller32
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip34
+	VXORPS Z0, Z0, Z0
+
+skip34:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip35
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+
+skip35:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip36
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+
+skip36:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel37:
+	MOVQ $+16, R9
+
+loop38:
+	CMPQ         R8, $+1
+	JLT          done33
+	VMOVUPS      (DI), Z1
+	VBROADCASTSS (SI), Z2
+
+	// VDPBF16PS Z2, Z1, Z0
+	LONG         $0x4876f262
+	WORD         $0xc252
+	VMOVUPS      64(DI), Z1
+	VBROADCASTSS 4(SI), Z2
+
+	// VDPBF16PS Z2, Z1, Z0
+	LONG $0x4876f262
+	WORD $0xc252
+	ADDQ $+8, SI
+	ADDQ $+128, DI
+	ADDQ $-2, R8
+	SUBQ $+2, R9
+	JGT  loop38
+	MOVQ aStride+96(FP), R10
+	LEAQ (SI)(R10*4), SI
+	ADDQ $-64, SI
+	JMP  panel37
+
+done33:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip39
+	VXORPS Z1, Z1, Z1
+	VMAXPS Z0, Z1, Z0
+
+skip39:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip40
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z3
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z1, Z1, Z1
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VPMOVM2D     K1, Z2
+	VMULPS       Z3, Z0, Z0
+	VANDPS       Z2, Z0, Z0
+
+skip40:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-1, DX
+	JMP     tile31
+
+smaller32:
+	VZEROUPPER
+	RET
+
+// func addTransposed4PairsAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+// Requires: AVX, AVX512F
+TEXT ·addTransposed4PairsAVX512(SB), NOSPLIT, $0-112
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+panel1:
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z12
+	VMOVUPS 256(SI), Z16
+	VMOVUPS 320(SI), Z20
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z9
+	VMOVUPS 192(SI), Z13
+	VMOVUPS 256(SI), Z17
+	VMOVUPS 320(SI), Z21
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z14
+	VMOVUPS 256(SI), Z18
+	VMOVUPS 320(SI), Z22
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z11
+	VMOVUPS 192(SI), Z15
+	VMOVUPS 256(SI), Z19
+	VMOVUPS 320(SI), Z23
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    bStride+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    R9, R10
+	MOVQ    bStride+104(FP), R11
+	LEAQ    (R10)(R11*4), R10
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R11
+
+loop3:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      (R8), Z25
+	VMOVUPS      (R9), Z26
+	VMOVUPS      (R10), Z27
+	VBROADCASTSS (SI), Z28
+
+	// VDPBF16PS Z28, Z24, Z0
+	LONG $0x403e9262
+	WORD $0xc452
+
+	// VDPBF16PS Z28, Z25, Z1
+	LONG $0x40369262
+	WORD $0xcc52
+
+	// VDPBF16PS Z28, Z26, Z2
+	LONG $0x402e9262
+	WORD $0xd452
+
+	// VDPBF16PS Z28, Z27, Z3
+	LONG         $0x40269262
+	WORD         $0xdc52
+	VBROADCASTSS 4(SI), Z29
+
+	// VDPBF16PS Z29, Z24, Z4
+	LONG $0x403e9262
+	WORD $0xe552
+
+	// VDPBF16PS Z29, Z25, Z5
+	LONG $0x40369262
+	WORD $0xed52
+
+	// VDPBF16PS Z29, Z26, Z6
+	LONG $0x402e9262
+	WORD $0xf552
+
+	// VDPBF16PS Z29, Z27, Z7
+	LONG         $0x40269262
+	WORD         $0xfd52
+	VBROADCASTSS 8(SI), Z28
+
+	// VDPBF16PS Z28, Z24, Z8
+	LONG $0x403e1262
+	WORD $0xc452
+
+	// VDPBF16PS Z28, Z25, Z9
+	LONG $0x40361262
+	WORD $0xcc52
+
+	// VDPBF16PS Z28, Z26, Z10
+	LONG $0x402e1262
+	WORD $0xd452
+
+	// VDPBF16PS Z28, Z27, Z11
+	LONG         $0x40261262
+	WORD         $0xdc52
+	VBROADCASTSS 12(SI), Z29
+
+	// VDPBF16PS Z29, Z24, Z12
+	LONG $0x403e1262
+	WORD $0xe552
+
+	// VDPBF16PS Z29, Z25, Z13
+	LONG $0x40361262
+	WORD $0xed52
+
+	// VDPBF16PS Z29, Z26, Z14
+	LONG $0x402e1262
+	WORD $0xf552
+
+	// VDPBF16PS Z29, Z27, Z15
+	LONG         $0x40261262
+	WORD         $0xfd52
+	VBROADCASTSS 16(SI), Z28
+
+	// VDPBF16PS Z28, Z24, Z16
+	LONG $0x403e8262
+	WORD $0xc452
+
+	// VDPBF16PS Z28, Z25, Z17
+	LONG $0x40368262
+	WORD $0xcc52
+
+	// VDPBF16PS Z28, Z26, Z18
+	LONG $0x402e8262
+	WORD $0xd452
+
+	// VDPBF16PS Z28, Z27, Z19
+	LONG         $0x40268262
+	WORD         $0xdc52
+	VBROADCASTSS 20(SI), Z29
+
+	// VDPBF16PS Z29, Z24, Z20
+	LONG $0x403e8262
+	WORD $0xe552
+
+	// VDPBF16PS Z29, Z25, Z21
+	LONG $0x40368262
+	WORD $0xed52
+
+	// VDPBF16PS Z29, Z26, Z22
+	LONG $0x402e8262
+	WORD $0xf552
+
+	// VDPBF16PS Z29, Z27, Z23
+	LONG    $0x40268262
+	WORD    $0xfd52
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	SUBQ    $+1, R11
+	JGT     loop3
+	MOVQ    BX, R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z4, 64(R12)
+	VMOVUPS Z8, 128(R12)
+	VMOVUPS Z12, 192(R12)
+	VMOVUPS Z16, 256(R12)
+	VMOVUPS Z20, 320(R12)
+	MOVQ    cStride+88(FP), R13
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS Z1, (R12)
+	VMOVUPS Z5, 64(R12)
+	VMOVUPS Z9, 128(R12)
+	VMOVUPS Z13, 192(R12)
+	VMOVUPS Z17, 256(R12)
+	VMOVUPS Z21, 320(R12)
+	MOVQ    cStride+88(FP), R13
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS Z2, (R12)
+	VMOVUPS Z6, 64(R12)
+	VMOVUPS Z10, 128(R12)
+	VMOVUPS Z14, 192(R12)
+	VMOVUPS Z18, 256(R12)
+	VMOVUPS Z22, 320(R12)
+	MOVQ    cStride+88(FP), R13
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS Z3, (R12)
+	VMOVUPS Z7, 64(R12)
+	VMOVUPS Z11, 128(R12)
+	VMOVUPS Z15, 192(R12)
+	VMOVUPS Z19, 256(R12)
+	VMOVUPS Z23, 320(R12)
+	ADDQ    $+384, BX
+	ADDQ    $+24, CX
+	ADDQ    $-6, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z12
+	VMOVUPS 256(SI), Z16
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z9
+	VMOVUPS 192(SI), Z13
+	VMOVUPS 256(SI), Z17
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z14
+	VMOVUPS 256(SI), Z18
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z11
+	VMOVUPS 192(SI), Z15
+	VMOVUPS 256(SI), Z19
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    bStride+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    R9, R10
+	MOVQ    bStride+104(FP), R11
+	LEAQ    (R10)(R11*4), R10
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R11
+
+loop4:
+	VMOVUPS      (DI), Z20
+	VMOVUPS      (R8), Z21
+	VMOVUPS      (R9), Z22
+	VMOVUPS      (R10), Z23
+	VBROADCASTSS (SI), Z24
+
+	// VDPBF16PS Z24, Z20, Z0
+	LONG $0x405e9262
+	WORD $0xc052
+
+	// VDPBF16PS Z24, Z21, Z1
+	LONG $0x40569262
+	WORD $0xc852
+
+	// VDPBF16PS Z24, Z22, Z2
+	LONG $0x404e9262
+	WORD $0xd052
+
+	// VDPBF16PS Z24, Z23, Z3
+	LONG         $0x40469262
+	WORD         $0xd852
+	VBROADCASTSS 4(SI), Z25
+
+	// VDPBF16PS Z25, Z20, Z4
+	LONG $0x405e9262
+	WORD $0xe152
+
+	// VDPBF16PS Z25, Z21, Z5
+	LONG $0x40569262
+	WORD $0xe952
+
+	// VDPBF16PS Z25, Z22, Z6
+	LONG $0x404e9262
+	WORD $0xf152
+
+	// VDPBF16PS Z25, Z23, Z7
+	LONG         $0x40469262
+	WORD         $0xf952
+	VBROADCASTSS 8(SI), Z24
+
+	// VDPBF16PS Z24, Z20, Z8
+	LONG $0x405e1262
+	WORD $0xc052
+
+	// VDPBF16PS Z24, Z21, Z9
+	LONG $0x40561262
+	WORD $0xc852
+
+	// VDPBF16PS Z24, Z22, Z10
+	LONG $0x404e1262
+	WORD $0xd052
+
+	// VDPBF16PS Z24, Z23, Z11
+	LONG         $0x40461262
+	WORD         $0xd852
+	VBROADCASTSS 12(SI), Z25
+
+	// VDPBF16PS Z25, Z20, Z12
+	LONG $0x405e1262
+	WORD $0xe152
+
+	// VDPBF16PS Z25, Z21, Z13
+	LONG $0x40561262
+	WORD $0xe952
+
+	// VDPBF16PS Z25, Z22, Z14
+	LONG $0x404e1262
+	WORD $0xf152
+
+	// VDPBF16PS Z25, Z23, Z15
+	LONG         $0x40461262
+	WORD         $0xf952
+	VBROADCASTSS 16(SI), Z24
+
+	// VDPBF16PS Z24, Z20, Z16
+	LONG $0x405e8262
+	WORD $0xc052
+
+	// VDPBF16PS Z24, Z21, Z17
+	LONG $0x40568262
+	WORD $0xc852
+
+	// VDPBF16PS Z24, Z22, Z18
+	LONG $0x404e8262
+	WORD $0xd052
+
+	// VDPBF16PS Z24, Z23, Z19
+	LONG    $0x40468262
+	WORD    $0xd852
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	SUBQ    $+1, R11
+	JGT     loop4
+	MOVQ    BX, R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z4, 64(R12)
+	VMOVUPS Z8, 128(R12)
+	VMOVUPS Z12, 192(R12)
+	VMOVUPS Z16, 256(R12)
+	MOVQ    cStride+88(FP), R13
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS Z1, (R12)
+	VMOVUPS Z5, 64(R12)
+	VMOVUPS Z9, 128(R12)
+	VMOVUPS Z13, 192(R12)
+	VMOVUPS Z17, 256(R12)
+	MOVQ    cStride+88(FP), R13
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS Z2, (R12)
+	VMOVUPS Z6, 64(R12)
+	VMOVUPS Z10, 128(R12)
+	VMOVUPS Z14, 192(R12)
+	VMOVUPS Z18, 256(R12)
+	MOVQ    cStride+88(FP), R13
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS Z3, (R12)
+	VMOVUPS Z7, 64(R12)
+	VMOVUPS Z11, 128(R12)
+	VMOVUPS Z15, 192(R12)
+	VMOVUPS Z19, 256(R12)
+	ADDQ    $+320, BX
+	ADDQ    $+20, CX
+	ADDQ    $-5, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z12
+	VMOVUPS 256(SI), Z16
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z9
+	VMOVUPS 192(SI), Z13
+	VMOVUPS 256(SI), Z17
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z14
+	VMOVUPS 256(SI), Z18
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z11
+	VMOVUPS 192(SI), Z15
+	VMOVUPS 256(SI), Z19
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    bStride+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    R9, R10
+	MOVQ    bStride+104(FP), R11
+	LEAQ    (R10)(R11*4), R10
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R11
+
+loop5:
+	VMOVUPS      (DI), Z20
+	VMOVUPS      (R8), Z21
+	VMOVUPS      (R9), Z22
+	VMOVUPS      (R10), Z23
+	VBROADCASTSS (SI), Z24
+
+	// VDPBF16PS Z24, Z20, Z0
+	LONG $0x405e9262
+	WORD $0xc052
+
+	// VDPBF16PS Z24, Z21, Z1
+	LONG $0x40569262
+	WORD $0xc852
+
+	// VDPBF16PS Z24, Z22, Z2
+	LONG $0x404e9262
+	WORD $0xd052
+
+	// VDPBF16PS Z24, Z23, Z3
+	LONG         $0x40469262
+	WORD         $0xd852
+	VBROADCASTSS 4(SI), Z25
+
+	// VDPBF16PS Z25, Z20, Z4
+	LONG $0x405e9262
+	WORD $0xe152
+
+	// VDPBF16PS Z25, Z21, Z5
+	LONG $0x40569262
+	WORD $0xe952
+
+	// VDPBF16PS Z25, Z22, Z6
+	LONG $0x404e9262
+	WORD $0xf152
+
+	// VDPBF16PS Z25, Z23, Z7
+	LONG         $0x40469262
+	WORD         $0xf952
+	VBROADCASTSS 8(SI), Z24
+
+	// VDPBF16PS Z24, Z20, Z8
+	LONG $0x405e1262
+	WORD $0xc052
+
+	// VDPBF16PS Z24, Z21, Z9
+	LONG $0x40561262
+	WORD $0xc852
+
+	// VDPBF16PS Z24, Z22, Z10
+	LONG $0x404e1262
+	WORD $0xd052
+
+	// VDPBF16PS Z24, Z23, Z11
+	LONG         $0x40461262
+	WORD         $0xd852
+	VBROADCASTSS 12(SI), Z25
+
+	// VDPBF16PS Z25, Z20, Z12
+	LONG $0x405e1262
+	WORD $0xe152
+
+	// VDPBF16PS Z25, Z21, Z13
+	LONG $0x40561262
+	WORD $0xe952
+
+	// VDPBF16PS Z25, Z22, Z14
+	LONG $0x404e1262
+	WORD $0xf152
+
+	// VDPBF16PS Z25, Z23, Z15
+	LONG         $0x40461262
+	WORD         $0xf952
+	VBROADCASTSS 16(SI), Z24
+
+	// VDPBF16PS Z24, Z20, Z16
+	LONG $0x405e8262
+	WORD $0xc052
+
+	// VDPBF16PS Z24, Z21, Z17
+	LONG $0x40568262
+	WORD $0xc852
+
+	// VDPBF16PS Z24, Z22, Z18
+	LONG $0x404e8262
+	WORD $0xd052
+
+	// VDPBF16PS Z24, Z23, Z19
+	LONG    $0x40468262
+	WORD    $0xd852
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	ADDQ    $+64, R10
+	SUBQ    $+1, R11
+	JGT     loop5
+	MOVQ    BX, R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z4, 64(R12)
+	VMOVUPS Z8, 128(R12)
+	VMOVUPS Z12, 192(R12)
+	VMOVUPS Z16, 256(R12)
+	MOVQ    cStride+88(FP), R13
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS Z1, (R12)
+	VMOVUPS Z5, 64(R12)
+	VMOVUPS Z9, 128(R12)
+	VMOVUPS Z13, 192(R12)
+	VMOVUPS Z17, 256(R12)
+	MOVQ    cStride+88(FP), R13
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS Z2, (R12)
+	VMOVUPS Z6, 64(R12)
+	VMOVUPS Z10, 128(R12)
+	VMOVUPS Z14, 192(R12)
+	VMOVUPS Z18, 256(R12)
+	MOVQ    cStride+88(FP), R13
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS Z3, (R12)
+	VMOVUPS Z7, 64(R12)
+	VMOVUPS Z11, 128(R12)
+	VMOVUPS Z15, 192(R12)
+	VMOVUPS Z19, 256(R12)
+	ADDQ    $+320, BX
+	ADDQ    $+20, CX
+	ADDQ    $-5, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    aStride+96(FP), SI
+	LEAQ    (CX)(SI*4), CX
+	ADDQ    $-64, CX
+	JMP     panel1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addTransposed3PairsAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+// Requires: AVX, AVX512F
+TEXT ·addTransposed3PairsAVX512(SB), NOSPLIT, $0-112
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+panel1:
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z9
+	VMOVUPS 256(SI), Z12
+	VMOVUPS 320(SI), Z15
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z7
+	VMOVUPS 192(SI), Z10
+	VMOVUPS 256(SI), Z13
+	VMOVUPS 320(SI), Z16
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z11
+	VMOVUPS 256(SI), Z14
+	VMOVUPS 320(SI), Z17
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    bStride+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R10
+
+loop3:
+	VMOVUPS      (DI), Z18
+	VMOVUPS      (R8), Z19
+	VMOVUPS      (R9), Z20
+	VBROADCASTSS (SI), Z21
+
+	// VDPBF16PS Z21, Z18, Z0
+	LONG $0x406eb262
+	WORD $0xc552
+
+	// VDPBF16PS Z21, Z19, Z1
+	LONG $0x4066b262
+	WORD $0xcd52
+
+	// VDPBF16PS Z21, Z20, Z2
+	LONG         $0x405eb262
+	WORD         $0xd552
+	VBROADCASTSS 4(SI), Z22
+
+	// VDPBF16PS Z22, Z18, Z3
+	LONG $0x406eb262
+	WORD $0xde52
+
+	// VDPBF16PS Z22, Z19, Z4
+	LONG $0x4066b262
+	WORD $0xe652
+
+	// VDPBF16PS Z22, Z20, Z5
+	LONG         $0x405eb262
+	WORD         $0xee52
+	VBROADCASTSS 8(SI), Z21
+
+	// VDPBF16PS Z21, Z18, Z6
+	LONG $0x406eb262
+	WORD $0xf552
+
+	// VDPBF16PS Z21, Z19, Z7
+	LONG $0x4066b262
+	WORD $0xfd52
+
+	// VDPBF16PS Z21, Z20, Z8
+	LONG         $0x405e3262
+	WORD         $0xc552
+	VBROADCASTSS 12(SI), Z22
+
+	// VDPBF16PS Z22, Z18, Z9
+	LONG $0x406e3262
+	WORD $0xce52
+
+	// VDPBF16PS Z22, Z19, Z10
+	LONG $0x40663262
+	WORD $0xd652
+
+	// VDPBF16PS Z22, Z20, Z11
+	LONG         $0x405e3262
+	WORD         $0xde52
+	VBROADCASTSS 16(SI), Z21
+
+	// VDPBF16PS Z21, Z18, Z12
+	LONG $0x406e3262
+	WORD $0xe552
+
+	// VDPBF16PS Z21, Z19, Z13
+	LONG $0x40663262
+	WORD $0xed52
+
+	// VDPBF16PS Z21, Z20, Z14
+	LONG         $0x405e3262
+	WORD         $0xf552
+	VBROADCASTSS 20(SI), Z22
+
+	// VDPBF16PS Z22, Z18, Z15
+	LONG $0x406e3262
+	WORD $0xfe52
+
+	// VDPBF16PS Z22, Z19, Z16
+	LONG $0x4066a262
+	WORD $0xc652
+
+	// VDPBF16PS Z22, Z20, Z17
+	LONG    $0x405ea262
+	WORD    $0xce52
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	SUBQ    $+1, R10
+	JGT     loop3
+	MOVQ    BX, R11
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z3, 64(R11)
+	VMOVUPS Z6, 128(R11)
+	VMOVUPS Z9, 192(R11)
+	VMOVUPS Z12, 256(R11)
+	VMOVUPS Z15, 320(R11)
+	MOVQ    cStride+88(FP), R12
+	LEAQ    (R11)(R12*4), R11
+	VMOVUPS Z1, (R11)
+	VMOVUPS Z4, 64(R11)
+	VMOVUPS Z7, 128(R11)
+	VMOVUPS Z10, 192(R11)
+	VMOVUPS Z13, 256(R11)
+	VMOVUPS Z16, 320(R11)
+	MOVQ    cStride+88(FP), R12
+	LEAQ    (R11)(R12*4), R11
+	VMOVUPS Z2, (R11)
+	VMOVUPS Z5, 64(R11)
+	VMOVUPS Z8, 128(R11)
+	VMOVUPS Z11, 192(R11)
+	VMOVUPS Z14, 256(R11)
+	VMOVUPS Z17, 320(R11)
+	ADDQ    $+384, BX
+	ADDQ    $+24, CX
+	ADDQ    $-6, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z9
+	VMOVUPS 256(SI), Z12
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z7
+	VMOVUPS 192(SI), Z10
+	VMOVUPS 256(SI), Z13
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z11
+	VMOVUPS 256(SI), Z14
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    bStride+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R10
+
+loop4:
+	VMOVUPS      (DI), Z15
+	VMOVUPS      (R8), Z16
+	VMOVUPS      (R9), Z17
+	VBROADCASTSS (SI), Z18
+
+	// VDPBF16PS Z18, Z15, Z0
+	LONG $0x4806b262
+	WORD $0xc252
+
+	// VDPBF16PS Z18, Z16, Z1
+	LONG $0x407eb262
+	WORD $0xca52
+
+	// VDPBF16PS Z18, Z17, Z2
+	LONG         $0x4076b262
+	WORD         $0xd252
+	VBROADCASTSS 4(SI), Z19
+
+	// VDPBF16PS Z19, Z15, Z3
+	LONG $0x4806b262
+	WORD $0xdb52
+
+	// VDPBF16PS Z19, Z16, Z4
+	LONG $0x407eb262
+	WORD $0xe352
+
+	// VDPBF16PS Z19, Z17, Z5
+	LONG         $0x4076b262
+	WORD         $0xeb52
+	VBROADCASTSS 8(SI), Z18
+
+	// VDPBF16PS Z18, Z15, Z6
+	LONG $0x4806b262
+	WORD $0xf252
+
+	// VDPBF16PS Z18, Z16, Z7
+	LONG $0x407eb262
+	WORD $0xfa52
+
+	// VDPBF16PS Z18, Z17, Z8
+	LONG         $0x40763262
+	WORD         $0xc252
+	VBROADCASTSS 12(SI), Z19
+
+	// VDPBF16PS Z19, Z15, Z9
+	LONG $0x48063262
+	WORD $0xcb52
+
+	// VDPBF16PS Z19, Z16, Z10
+	LONG $0x407e3262
+	WORD $0xd352
+
+	// VDPBF16PS Z19, Z17, Z11
+	LONG         $0x40763262
+	WORD         $0xdb52
+	VBROADCASTSS 16(SI), Z18
+
+	// VDPBF16PS Z18, Z15, Z12
+	LONG $0x48063262
+	WORD $0xe252
+
+	// VDPBF16PS Z18, Z16, Z13
+	LONG $0x407e3262
+	WORD $0xea52
+
+	// VDPBF16PS Z18, Z17, Z14
+	LONG    $0x40763262
+	WORD    $0xf252
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	SUBQ    $+1, R10
+	JGT     loop4
+	MOVQ    BX, R11
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z3, 64(R11)
+	VMOVUPS Z6, 128(R11)
+	VMOVUPS Z9, 192(R11)
+	VMOVUPS Z12, 256(R11)
+	MOVQ    cStride+88(FP), R12
+	LEAQ    (R11)(R12*4), R11
+	VMOVUPS Z1, (R11)
+	VMOVUPS Z4, 64(R11)
+	VMOVUPS Z7, 128(R11)
+	VMOVUPS Z10, 192(R11)
+	VMOVUPS Z13, 256(R11)
+	MOVQ    cStride+88(FP), R12
+	LEAQ    (R11)(R12*4), R11
+	VMOVUPS Z2, (R11)
+	VMOVUPS Z5, 64(R11)
+	VMOVUPS Z8, 128(R11)
+	VMOVUPS Z11, 192(R11)
+	VMOVUPS Z14, 256(R11)
+	ADDQ    $+320, BX
+	ADDQ    $+20, CX
+	ADDQ    $-5, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z9
+	VMOVUPS 256(SI), Z12
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z7
+	VMOVUPS 192(SI), Z10
+	VMOVUPS 256(SI), Z13
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z11
+	VMOVUPS 256(SI), Z14
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    bStride+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R10
+
+loop5:
+	VMOVUPS      (DI), Z15
+	VMOVUPS      (R8), Z16
+	VMOVUPS      (R9), Z17
+	VBROADCASTSS (SI), Z18
+
+	// VDPBF16PS Z18, Z15, Z0
+	LONG $0x4806b262
+	WORD $0xc252
+
+	// VDPBF16PS Z18, Z16, Z1
+	LONG $0x407eb262
+	WORD $0xca52
+
+	// VDPBF16PS Z18, Z17, Z2
+	LONG         $0x4076b262
+	WORD         $0xd252
+	VBROADCASTSS 4(SI), Z19
+
+	// VDPBF16PS Z19, Z15, Z3
+	LONG $0x4806b262
+	WORD $0xdb52
+
+	// VDPBF16PS Z19, Z16, Z4
+	LONG $0x407eb262
+	WORD $0xe352
+
+	// VDPBF16PS Z19, Z17, Z5
+	LONG         $0x4076b262
+	WORD         $0xeb52
+	VBROADCASTSS 8(SI), Z18
+
+	// VDPBF16PS Z18, Z15, Z6
+	LONG $0x4806b262
+	WORD $0xf252
+
+	// VDPBF16PS Z18, Z16, Z7
+	LONG $0x407eb262
+	WORD $0xfa52
+
+	// VDPBF16PS Z18, Z17, Z8
+	LONG         $0x40763262
+	WORD         $0xc252
+	VBROADCASTSS 12(SI), Z19
+
+	// VDPBF16PS Z19, Z15, Z9
+	LONG $0x48063262
+	WORD $0xcb52
+
+	// VDPBF16PS Z19, Z16, Z10
+	LONG $0x407e3262
+	WORD $0xd352
+
+	// VDPBF16PS Z19, Z17, Z11
+	LONG         $0x40763262
+	WORD         $0xdb52
+	VBROADCASTSS 16(SI), Z18
+
+	// VDPBF16PS Z18, Z15, Z12
+	LONG $0x48063262
+	WORD $0xe252
+
+	// VDPBF16PS Z18, Z16, Z13
+	LONG $0x407e3262
+	WORD $0xea52
+
+	// VDPBF16PS Z18, Z17, Z14
+	LONG    $0x40763262
+	WORD    $0xf252
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	ADDQ    $+64, R9
+	SUBQ    $+1, R10
+	JGT     loop5
+	MOVQ    BX, R11
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z3, 64(R11)
+	VMOVUPS Z6, 128(R11)
+	VMOVUPS Z9, 192(R11)
+	VMOVUPS Z12, 256(R11)
+	MOVQ    cStride+88(FP), R12
+	LEAQ    (R11)(R12*4), R11
+	VMOVUPS Z1, (R11)
+	VMOVUPS Z4, 64(R11)
+	VMOVUPS Z7, 128(R11)
+	VMOVUPS Z10, 192(R11)
+	VMOVUPS Z13, 256(R11)
+	MOVQ    cStride+88(FP), R12
+	LEAQ    (R11)(R12*4), R11
+	VMOVUPS Z2, (R11)
+	VMOVUPS Z5, 64(R11)
+	VMOVUPS Z8, 128(R11)
+	VMOVUPS Z11, 192(R11)
+	VMOVUPS Z14, 256(R11)
+	ADDQ    $+320, BX
+	ADDQ    $+20, CX
+	ADDQ    $-5, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    aStride+96(FP), SI
+	LEAQ    (CX)(SI*4), CX
+	ADDQ    $-64, CX
+	JMP     panel1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addTransposed2PairsAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+// Requires: AVX, AVX512F
+TEXT ·addTransposed2PairsAVX512(SB), NOSPLIT, $0-112
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+panel1:
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z4
+	VMOVUPS 192(SI), Z6
+	VMOVUPS 256(SI), Z8
+	VMOVUPS 320(SI), Z10
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z5
+	VMOVUPS 192(SI), Z7
+	VMOVUPS 256(SI), Z9
+	VMOVUPS 320(SI), Z11
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R9
+
+loop3:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      (R8), Z13
+	VBROADCASTSS (SI), Z14
+
+	// VDPBF16PS Z14, Z12, Z0
+	LONG $0x481ed262
+	WORD $0xc652
+
+	// VDPBF16PS Z14, Z13, Z1
+	LONG         $0x4816d262
+	WORD         $0xce52
+	VBROADCASTSS 4(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z2
+	LONG $0x481ed262
+	WORD $0xd752
+
+	// VDPBF16PS Z15, Z13, Z3
+	LONG         $0x4816d262
+	WORD         $0xdf52
+	VBROADCASTSS 8(SI), Z14
+
+	// VDPBF16PS Z14, Z12, Z4
+	LONG $0x481ed262
+	WORD $0xe652
+
+	// VDPBF16PS Z14, Z13, Z5
+	LONG         $0x4816d262
+	WORD         $0xee52
+	VBROADCASTSS 12(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z6
+	LONG $0x481ed262
+	WORD $0xf752
+
+	// VDPBF16PS Z15, Z13, Z7
+	LONG         $0x4816d262
+	WORD         $0xff52
+	VBROADCASTSS 16(SI), Z14
+
+	// VDPBF16PS Z14, Z12, Z8
+	LONG $0x481e5262
+	WORD $0xc652
+
+	// VDPBF16PS Z14, Z13, Z9
+	LONG         $0x48165262
+	WORD         $0xce52
+	VBROADCASTSS 20(SI), Z15
+
+	// VDPBF16PS Z15, Z12, Z10
+	LONG $0x481e5262
+	WORD $0xd752
+
+	// VDPBF16PS Z15, Z13, Z11
+	LONG    $0x48165262
+	WORD    $0xdf52
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	SUBQ    $+1, R9
+	JGT     loop3
+	MOVQ    BX, R10
+	VMOVUPS Z0, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z4, 128(R10)
+	VMOVUPS Z6, 192(R10)
+	VMOVUPS Z8, 256(R10)
+	VMOVUPS Z10, 320(R10)
+	MOVQ    cStride+88(FP), R11
+	LEAQ    (R10)(R11*4), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z3, 64(R10)
+	VMOVUPS Z5, 128(R10)
+	VMOVUPS Z7, 192(R10)
+	VMOVUPS Z9, 256(R10)
+	VMOVUPS Z11, 320(R10)
+	ADDQ    $+384, BX
+	ADDQ    $+24, CX
+	ADDQ    $-6, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z4
+	VMOVUPS 192(SI), Z6
+	VMOVUPS 256(SI), Z8
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z5
+	VMOVUPS 192(SI), Z7
+	VMOVUPS 256(SI), Z9
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R9
+
+loop4:
+	VMOVUPS      (DI), Z10
+	VMOVUPS      (R8), Z11
+	VBROADCASTSS (SI), Z12
+
+	// VDPBF16PS Z12, Z10, Z0
+	LONG $0x482ed262
+	WORD $0xc452
+
+	// VDPBF16PS Z12, Z11, Z1
+	LONG         $0x4826d262
+	WORD         $0xcc52
+	VBROADCASTSS 4(SI), Z13
+
+	// VDPBF16PS Z13, Z10, Z2
+	LONG $0x482ed262
+	WORD $0xd552
+
+	// VDPBF16PS Z13, Z11, Z3
+	LONG         $0x4826d262
+	WORD         $0xdd52
+	VBROADCASTSS 8(SI), Z12
+
+	// VDPBF16PS Z12, Z10, Z4
+	LONG $0x482ed262
+	WORD $0xe452
+
+	// VDPBF16PS Z12, Z11, Z5
+	LONG         $0x4826d262
+	WORD         $0xec52
+	VBROADCASTSS 12(SI), Z13
+
+	// VDPBF16PS Z13, Z10, Z6
+	LONG $0x482ed262
+	WORD $0xf552
+
+	// VDPBF16PS Z13, Z11, Z7
+	LONG         $0x4826d262
+	WORD         $0xfd52
+	VBROADCASTSS 16(SI), Z12
+
+	// VDPBF16PS Z12, Z10, Z8
+	LONG $0x482e5262
+	WORD $0xc452
+
+	// VDPBF16PS Z12, Z11, Z9
+	LONG    $0x48265262
+	WORD    $0xcc52
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	SUBQ    $+1, R9
+	JGT     loop4
+	MOVQ    BX, R10
+	VMOVUPS Z0, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z4, 128(R10)
+	VMOVUPS Z6, 192(R10)
+	VMOVUPS Z8, 256(R10)
+	MOVQ    cStride+88(FP), R11
+	LEAQ    (R10)(R11*4), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z3, 64(R10)
+	VMOVUPS Z5, 128(R10)
+	VMOVUPS Z7, 192(R10)
+	VMOVUPS Z9, 256(R10)
+	ADDQ    $+320, BX
+	ADDQ    $+20, CX
+	ADDQ    $-5, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z4
+	VMOVUPS 192(SI), Z6
+	VMOVUPS 256(SI), Z8
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z5
+	VMOVUPS 192(SI), Z7
+	VMOVUPS 256(SI), Z9
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R9
+
+loop5:
+	VMOVUPS      (DI), Z10
+	VMOVUPS      (R8), Z11
+	VBROADCASTSS (SI), Z12
+
+	// VDPBF16PS Z12, Z10, Z0
+	LONG $0x482ed262
+	WORD $0xc452
+
+	// VDPBF16PS Z12, Z11, Z1
+	LONG         $0x4826d262
+	WORD         $0xcc52
+	VBROADCASTSS 4(SI), Z13
+
+	// VDPBF16PS Z13, Z10, Z2
+	LONG $0x482ed262
+	WORD $0xd552
+
+	// VDPBF16PS Z13, Z11, Z3
+	LONG         $0x4826d262
+	WORD         $0xdd52
+	VBROADCASTSS 8(SI), Z12
+
+	// VDPBF16PS Z12, Z10, Z4
+	LONG $0x482ed262
+	WORD $0xe452
+
+	// VDPBF16PS Z12, Z11, Z5
+	LONG         $0x4826d262
+	WORD         $0xec52
+	VBROADCASTSS 12(SI), Z13
+
+	// VDPBF16PS Z13, Z10, Z6
+	LONG $0x482ed262
+	WORD $0xf552
+
+	// VDPBF16PS Z13, Z11, Z7
+	LONG         $0x4826d262
+	WORD         $0xfd52
+	VBROADCASTSS 16(SI), Z12
+
+	// VDPBF16PS Z12, Z10, Z8
+	LONG $0x482e5262
+	WORD $0xc452
+
+	// VDPBF16PS Z12, Z11, Z9
+	LONG    $0x48265262
+	WORD    $0xcc52
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	SUBQ    $+1, R9
+	JGT     loop5
+	MOVQ    BX, R10
+	VMOVUPS Z0, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z4, 128(R10)
+	VMOVUPS Z6, 192(R10)
+	VMOVUPS Z8, 256(R10)
+	MOVQ    cStride+88(FP), R11
+	LEAQ    (R10)(R11*4), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z3, 64(R10)
+	VMOVUPS Z5, 128(R10)
+	VMOVUPS Z7, 192(R10)
+	VMOVUPS Z9, 256(R10)
+	ADDQ    $+320, BX
+	ADDQ    $+20, CX
+	ADDQ    $-5, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    aStride+96(FP), SI
+	LEAQ    (CX)(SI*4), CX
+	ADDQ    $-64, CX
+	JMP     panel1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addTransposed1PairsAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+// Requires: AVX, AVX512F
+TEXT ·addTransposed1PairsAVX512(SB), NOSPLIT, $0-112
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+panel1:
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	MOVQ    b_base+48(FP), DI
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R8
+
+loop3:
+	VMOVUPS      (DI), Z6
+	VBROADCASTSS (SI), Z7
+
+	// VDPBF16PS Z7, Z6, Z0
+	LONG         $0x484ef262
+	WORD         $0xc752
+	VBROADCASTSS 4(SI), Z8
+
+	// VDPBF16PS Z8, Z6, Z1
+	LONG         $0x484ed262
+	WORD         $0xc852
+	VBROADCASTSS 8(SI), Z7
+
+	// VDPBF16PS Z7, Z6, Z2
+	LONG         $0x484ef262
+	WORD         $0xd752
+	VBROADCASTSS 12(SI), Z8
+
+	// VDPBF16PS Z8, Z6, Z3
+	LONG         $0x484ed262
+	WORD         $0xd852
+	VBROADCASTSS 16(SI), Z7
+
+	// VDPBF16PS Z7, Z6, Z4
+	LONG         $0x484ef262
+	WORD         $0xe752
+	VBROADCASTSS 20(SI), Z8
+
+	// VDPBF16PS Z8, Z6, Z5
+	LONG    $0x484ed262
+	WORD    $0xe852
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	SUBQ    $+1, R8
+	JGT     loop3
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	VMOVUPS Z5, 320(R9)
+	ADDQ    $+384, BX
+	ADDQ    $+24, CX
+	ADDQ    $-6, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	MOVQ    b_base+48(FP), DI
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R8
+
+loop4:
+	VMOVUPS      (DI), Z5
+	VBROADCASTSS (SI), Z6
+
+	// VDPBF16PS Z6, Z5, Z0
+	LONG         $0x4856f262
+	WORD         $0xc652
+	VBROADCASTSS 4(SI), Z7
+
+	// VDPBF16PS Z7, Z5, Z1
+	LONG         $0x4856f262
+	WORD         $0xcf52
+	VBROADCASTSS 8(SI), Z6
+
+	// VDPBF16PS Z6, Z5, Z2
+	LONG         $0x4856f262
+	WORD         $0xd652
+	VBROADCASTSS 12(SI), Z7
+
+	// VDPBF16PS Z7, Z5, Z3
+	LONG         $0x4856f262
+	WORD         $0xdf52
+	VBROADCASTSS 16(SI), Z6
+
+	// VDPBF16PS Z6, Z5, Z4
+	LONG    $0x4856f262
+	WORD    $0xe652
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	SUBQ    $+1, R8
+	JGT     loop4
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	ADDQ    $+320, BX
+	ADDQ    $+20, CX
+	ADDQ    $-5, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	MOVQ    b_base+48(FP), DI
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R8
+
+loop5:
+	VMOVUPS      (DI), Z5
+	VBROADCASTSS (SI), Z6
+
+	// VDPBF16PS Z6, Z5, Z0
+	LONG         $0x4856f262
+	WORD         $0xc652
+	VBROADCASTSS 4(SI), Z7
+
+	// VDPBF16PS Z7, Z5, Z1
+	LONG         $0x4856f262
+	WORD         $0xcf52
+	VBROADCASTSS 8(SI), Z6
+
+	// VDPBF16PS Z6, Z5, Z2
+	LONG         $0x4856f262
+	WORD         $0xd652
+	VBROADCASTSS 12(SI), Z7
+
+	// VDPBF16PS Z7, Z5, Z3
+	LONG         $0x4856f262
+	WORD         $0xdf52
+	VBROADCASTSS 16(SI), Z6
+
+	// VDPBF16PS Z6, Z5, Z4
+	LONG    $0x4856f262
+	WORD    $0xe652
+	ADDQ    $+64, SI
+	ADDQ    $+64, DI
+	SUBQ    $+1, R8
+	JGT     loop5
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	ADDQ    $+320, BX
+	ADDQ    $+20, CX
+	ADDQ    $-5, DX
+	CMPQ    DX, $+1
+	JLT     done2
+	MOVQ    aStride+96(FP), SI
+	LEAQ    (CX)(SI*4), CX
+	ADDQ    $-64, CX
+	JMP     panel1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func masked6PairsAVX512(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI
+TEXT ·masked6PairsAVX512(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	VMOVUPS 256(R9), Z4
+	VMOVUPS 320(R9), Z5
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Z0
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z2
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z3
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z4
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z5
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Z6
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VMOVUPS      (R10), Z7
+
+	// VDPBF16PS Z6, Z7, Z0
+	LONG    $0x4846f262
+	WORD    $0xc652
+	VMOVUPS 4160(R10), Z8
+
+	// VDPBF16PS Z6, Z8, Z1
+	LONG    $0x483ef262
+	WORD    $0xce52
+	VMOVUPS 8320(R10), Z7
+
+	// VDPBF16PS Z6, Z7, Z2
+	LONG    $0x4846f262
+	WORD    $0xd652
+	VMOVUPS 12480(R10), Z8
+
+	// VDPBF16PS Z6, Z8, Z3
+	LONG    $0x483ef262
+	WORD    $0xde52
+	VMOVUPS 16640(R10), Z7
+
+	// VDPBF16PS Z6, Z7, Z4
+	LONG    $0x4846f262
+	WORD    $0xe652
+	VMOVUPS 20800(R10), Z8
+
+	// VDPBF16PS Z6, Z8, Z5
+	LONG $0x483ef262
+	WORD $0xee52
+	CMPQ R9, $+0
+	JNE  bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Z8
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Z6, Z6, Z6
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z0, Z0
+	VANDPS       Z7, Z0, Z0
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z1, Z1
+	VANDPS       Z7, Z1, Z1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z2, Z2
+	VANDPS       Z7, Z2, Z2
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z3, Z3
+	VANDPS       Z7, Z3, Z3
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z4, Z4
+	VANDPS       Z7, Z4, Z4
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z5, Z5
+	VANDPS       Z7, Z5, Z5
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z1, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z2, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z3, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z4, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z5, (R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func masked5PairsAVX512(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI
+TEXT ·masked5PairsAVX512(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	VMOVUPS 256(R9), Z4
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Z0
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z2
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z3
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z4
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Z5
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VMOVUPS      (R10), Z6
+
+	// VDPBF16PS Z5, Z6, Z0
+	LONG    $0x484ef262
+	WORD    $0xc552
+	VMOVUPS 4160(R10), Z7
+
+	// VDPBF16PS Z5, Z7, Z1
+	LONG    $0x4846f262
+	WORD    $0xcd52
+	VMOVUPS 8320(R10), Z6
+
+	// VDPBF16PS Z5, Z6, Z2
+	LONG    $0x484ef262
+	WORD    $0xd552
+	VMOVUPS 12480(R10), Z7
+
+	// VDPBF16PS Z5, Z7, Z3
+	LONG    $0x4846f262
+	WORD    $0xdd52
+	VMOVUPS 16640(R10), Z6
+
+	// VDPBF16PS Z5, Z6, Z4
+	LONG $0x484ef262
+	WORD $0xe552
+	CMPQ R9, $+0
+	JNE  bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Z5, Z5, Z5
+	VMAXPS Z0, Z5, Z0
+	VMAXPS Z1, Z5, Z1
+	VMAXPS Z2, Z5, Z2
+	VMAXPS Z3, Z5, Z3
+	VMAXPS Z4, Z5, Z4
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Z7
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Z5, Z5, Z5
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z0, Z0
+	VANDPS       Z6, Z0, Z0
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z1, Z1
+	VANDPS       Z6, Z1, Z1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z2, Z2
+	VANDPS       Z6, Z2, Z2
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z3, Z3
+	VANDPS       Z6, Z3, Z3
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z6
+	VCMPPS       $0x1e, Z5, Z6, K1
+	VPMOVM2D     K1, Z6
+	VMULPS       Z7, Z4, Z4
+	VANDPS       Z6, Z4, Z4
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z1, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z2, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z3, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z4, (R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func masked4PairsAVX512(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI
+TEXT ·masked4PairsAVX512(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Z0
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z2
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z3
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Z4
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VMOVUPS      (R10), Z5
+
+	// VDPBF16PS Z4, Z5, Z0
+	LONG    $0x4856f262
+	WORD    $0xc452
+	VMOVUPS 4160(R10), Z6
+
+	// VDPBF16PS Z4, Z6, Z1
+	LONG    $0x484ef262
+	WORD    $0xcc52
+	VMOVUPS 8320(R10), Z5
+
+	// VDPBF16PS Z4, Z5, Z2
+	LONG    $0x4856f262
+	WORD    $0xd452
+	VMOVUPS 12480(R10), Z6
+
+	// VDPBF16PS Z4, Z6, Z3
+	LONG $0x484ef262
+	WORD $0xdc52
+	CMPQ R9, $+0
+	JNE  bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Z6
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Z4, Z4, Z4
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z1, Z1
+	VANDPS       Z5, Z1, Z1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z2, Z2
+	VANDPS       Z5, Z2, Z2
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z3, Z3
+	VANDPS       Z5, Z3, Z3
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z1, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z2, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z3, (R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func masked3PairsAVX512(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI
+TEXT ·masked3PairsAVX512(SB), NOSPLIT, $0-212
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ masks_base+72(FP), SI
+	MOVQ places_base+96(FP), DI
+	MOVQ rows+120(FP), R8
+
+loop1:
+	MOVQ   start+192(FP), R9
+	CMPQ   R9, $+0
+	JNE    skip2
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+
+skip2:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+1
+	JNE     skip3
+	MOVQ    bias_base+144(FP), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+
+skip3:
+	MOVQ    start+192(FP), R9
+	CMPQ    R9, $+2
+	JNE     skip4
+	MOVQ    BX, R9
+	VMOVUPS (R9), Z0
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z1
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Z2
+
+skip4:
+	MOVQ (SI), R9
+	CMPQ R9, $+0
+	JEQ  empty5
+
+bit6:
+	TZCNTQ       R9, R10
+	BLSRQ        R9, R9
+	LEAQ         (DI)(R10*4), R11
+	MOVL         (R11), R11
+	LEAQ         (CX)(R11*4), R11
+	VBROADCASTSS (R11), Z3
+	IMUL3Q       $0x00000040, R10, AX
+	LEAQ         (DX)(AX*1), R10
+	VMOVUPS      (R10), Z4
+
+	// VDPBF16PS Z3, Z4, Z0
+	LONG    $0x485ef262
+	WORD    $0xc352
+	VMOVUPS 4160(R10), Z5
+
+	// VDPBF16PS Z3, Z5, Z1
+	LONG    $0x4856f262
+	WORD    $0xcb52
+	VMOVUPS 8320(R10), Z4
+
+	// VDPBF16PS Z3, Z4, Z2
+	LONG $0x485ef262
+	WORD $0xd352
+	CMPQ R9, $+0
+	JNE  bit6
+
+empty5:
+	MOVQ   finish+200(FP), R9
+	CMPQ   R9, $+1
+	JNE    skip7
+	VXORPS Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+skip7:
+	MOVQ         finish+200(FP), R9
+	CMPQ         R9, $+2
+	JNE          skip8
+	MOVQ         gate_base+168(FP), R9
+	VBROADCASTSS scale+208(FP), Z5
+	LEAQ         (R9)(BX*1), R9
+	MOVQ         c_base+0(FP), R10
+	SUBQ         R10, R9
+	VXORPS       Z3, Z3, Z3
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z0, Z0
+	VANDPS       Z4, Z0, Z0
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z1, Z1
+	VANDPS       Z4, Z1, Z1
+	MOVQ         cStride+128(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      (R11), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z2, Z2
+	VANDPS       Z4, Z2, Z2
+
+skip8:
+	MOVQ    BX, R9
+	VMOVUPS Z0, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z1, (R9)
+	MOVQ    cStride+128(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS Z2, (R9)
+	ADDQ    $+64, BX
+	ADDQ    $+8, SI
+	MOVQ    aStep+136(FP), R9
+	LEAQ    (CX)(R9*4), CX
+	SUBQ    $+1, R8
+	JGT     loop1
+	VZEROUPPER
+	RET
+
+// func multiply4HalvesAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiply4HalvesAVX512(SB), NOSPLIT, $0-180
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+tile1:
+	CMPQ   DX, $+6
+	JLT    smaller2
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+
+skip4:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip5
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS 192(SI), Z19
+	VMOVUPS (SI), Z20
+	VMOVUPS 64(SI), Z21
+	VMOVUPS 128(SI), Z22
+	VMOVUPS 192(SI), Z23
+
+skip5:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip6
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z12
+	VMOVUPS 256(SI), Z16
+	VMOVUPS 320(SI), Z20
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z9
+	VMOVUPS 192(SI), Z13
+	VMOVUPS 256(SI), Z17
+	VMOVUPS 320(SI), Z21
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z14
+	VMOVUPS 256(SI), Z18
+	VMOVUPS 320(SI), Z22
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z11
+	VMOVUPS 192(SI), Z15
+	VMOVUPS 256(SI), Z19
+	VMOVUPS 320(SI), Z23
+
+skip6:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, R10
+	MOVQ bStride+104(FP), R11
+	LEAQ (R10)(R11*4), R10
+	MOVQ depth+80(FP), R11
+	MOVQ CX, SI
+
+panel7:
+	MOVQ $+16, R12
+
+loop8:
+	CMPQ         R11, $+1
+	JLT          done3
+	VMOVUPS      (DI), Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VMOVUPS      (R8), Z25
+	VPSRLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z25, Z25
+	VMOVUPS      (R9), Z26
+	VPSRLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z26, Z26
+	VMOVUPS      (R10), Z27
+	VPSRLD       $0x10, Z27, Z27
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (SI), Z28
+	VPSRLD       $0x10, Z28, Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS 64(SI), Z29
+	VPSRLD       $0x10, Z29, Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z4
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VBROADCASTSS 128(SI), Z28
+	VPSRLD       $0x10, Z28, Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS 192(SI), Z29
+	VPSRLD       $0x10, Z29, Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z12
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VBROADCASTSS 256(SI), Z28
+	VPSRLD       $0x10, Z28, Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS 320(SI), Z29
+	VPSRLD       $0x10, Z29, Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z20
+	VFMADD231PS  Z29, Z25, Z21
+	VFMADD231PS  Z29, Z26, Z22
+	VFMADD231PS  Z29, Z27, Z23
+	VMOVUPS      (DI), Z24
+	VPSLLD       $0x10, Z24, Z24
+	VMOVUPS      (R8), Z25
+	VPSLLD       $0x10, Z25, Z25
+	VMOVUPS      (R9), Z26
+	VPSLLD       $0x10, Z26, Z26
+	VMOVUPS      (R10), Z27
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (SI), Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS 64(SI), Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z4
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VBROADCASTSS 128(SI), Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS 192(SI), Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z12
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VBROADCASTSS 256(SI), Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS 320(SI), Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z20
+	VFMADD231PS  Z29, Z25, Z21
+	VFMADD231PS  Z29, Z26, Z22
+	VFMADD231PS  Z29, Z27, Z23
+	VMOVUPS      64(DI), Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VMOVUPS      64(R8), Z25
+	VPSRLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z25, Z25
+	VMOVUPS      64(R9), Z26
+	VPSRLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z26, Z26
+	VMOVUPS      64(R10), Z27
+	VPSRLD       $0x10, Z27, Z27
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS 4(SI), Z28
+	VPSRLD       $0x10, Z28, Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS 68(SI), Z29
+	VPSRLD       $0x10, Z29, Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z4
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VBROADCASTSS 132(SI), Z28
+	VPSRLD       $0x10, Z28, Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS 196(SI), Z29
+	VPSRLD       $0x10, Z29, Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z12
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VBROADCASTSS 260(SI), Z28
+	VPSRLD       $0x10, Z28, Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS 324(SI), Z29
+	VPSRLD       $0x10, Z29, Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z20
+	VFMADD231PS  Z29, Z25, Z21
+	VFMADD231PS  Z29, Z26, Z22
+	VFMADD231PS  Z29, Z27, Z23
+	VMOVUPS      64(DI), Z24
+	VPSLLD       $0x10, Z24, Z24
+	VMOVUPS      64(R8), Z25
+	VPSLLD       $0x10, Z25, Z25
+	VMOVUPS      64(R9), Z26
+	VPSLLD       $0x10, Z26, Z26
+	VMOVUPS      64(R10), Z27
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS 4(SI), Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS 68(SI), Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z4
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VBROADCASTSS 132(SI), Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS 196(SI), Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z12
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VBROADCASTSS 260(SI), Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS 324(SI), Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z20
+	VFMADD231PS  Z29, Z25, Z21
+	VFMADD231PS  Z29, Z26, Z22
+	VFMADD231PS  Z29, Z27, Z23
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $+128, R9
+	ADDQ         $+128, R10
+	ADDQ         $-2, R11
+	SUBQ         $+2, R12
+	JGT          loop8
+	MOVQ         aStride+96(FP), R13
+	LEAQ         (SI)(R13*4), SI
+	ADDQ         $-64, SI
+	JMP          panel7
+
+done3:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip9
+	VXORPS Z24, Z24, Z24
+	VMAXPS Z0, Z24, Z0
+	VMAXPS Z1, Z24, Z1
+	VMAXPS Z2, Z24, Z2
+	VMAXPS Z3, Z24, Z3
+	VMAXPS Z4, Z24, Z4
+	VMAXPS Z5, Z24, Z5
+	VMAXPS Z6, Z24, Z6
+	VMAXPS Z7, Z24, Z7
+	VMAXPS Z8, Z24, Z8
+	VMAXPS Z9, Z24, Z9
+	VMAXPS Z10, Z24, Z10
+	VMAXPS Z11, Z24, Z11
+	VMAXPS Z12, Z24, Z12
+	VMAXPS Z13, Z24, Z13
+	VMAXPS Z14, Z24, Z14
+	VMAXPS Z15, Z24, Z15
+	VMAXPS Z16, Z24, Z16
+	VMAXPS Z17, Z24, Z17
+	VMAXPS Z18, Z24, Z18
+	VMAXPS Z19, Z24, Z19
+	VMAXPS Z20, Z24, Z20
+	VMAXPS Z21, Z24, Z21
+	VMAXPS Z22, Z24, Z22
+	VMAXPS Z23, Z24, Z23
+
+skip9:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip10
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z26
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z24, Z24, Z24
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z0, Z0
+	VANDPS       Z25, Z0, Z0
+	VMOVUPS      64(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z4, Z4
+	VANDPS       Z25, Z4, Z4
+	VMOVUPS      128(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z8, Z8
+	VANDPS       Z25, Z8, Z8
+	VMOVUPS      192(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z12, Z12
+	VANDPS       Z25, Z12, Z12
+	VMOVUPS      256(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z16, Z16
+	VANDPS       Z25, Z16, Z16
+	VMOVUPS      320(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z20, Z20
+	VANDPS       Z25, Z20, Z20
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z1, Z1
+	VANDPS       Z25, Z1, Z1
+	VMOVUPS      64(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z5, Z5
+	VANDPS       Z25, Z5, Z5
+	VMOVUPS      128(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z9, Z9
+	VANDPS       Z25, Z9, Z9
+	VMOVUPS      192(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z13, Z13
+	VANDPS       Z25, Z13, Z13
+	VMOVUPS      256(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z17, Z17
+	VANDPS       Z25, Z17, Z17
+	VMOVUPS      320(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z21, Z21
+	VANDPS       Z25, Z21, Z21
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z2, Z2
+	VANDPS       Z25, Z2, Z2
+	VMOVUPS      64(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z6, Z6
+	VANDPS       Z25, Z6, Z6
+	VMOVUPS      128(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z10, Z10
+	VANDPS       Z25, Z10, Z10
+	VMOVUPS      192(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z14, Z14
+	VANDPS       Z25, Z14, Z14
+	VMOVUPS      256(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z18, Z18
+	VANDPS       Z25, Z18, Z18
+	VMOVUPS      320(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z22, Z22
+	VANDPS       Z25, Z22, Z22
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z3, Z3
+	VANDPS       Z25, Z3, Z3
+	VMOVUPS      64(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z7, Z7
+	VANDPS       Z25, Z7, Z7
+	VMOVUPS      128(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z11, Z11
+	VANDPS       Z25, Z11, Z11
+	VMOVUPS      192(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z15, Z15
+	VANDPS       Z25, Z15, Z15
+	VMOVUPS      256(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z19, Z19
+	VANDPS       Z25, Z19, Z19
+	VMOVUPS      320(R8), Z25
+	VCMPPS       $0x1e, Z24, Z25, K1
+	VPMOVM2D     K1, Z25
+	VMULPS       Z26, Z23, Z23
+	VANDPS       Z25, Z23, Z23
+
+skip10:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z12, 192(SI)
+	VMOVUPS Z16, 256(SI)
+	VMOVUPS Z20, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z9, 128(SI)
+	VMOVUPS Z13, 192(SI)
+	VMOVUPS Z17, 256(SI)
+	VMOVUPS Z21, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z14, 192(SI)
+	VMOVUPS Z18, 256(SI)
+	VMOVUPS Z22, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z7, 64(SI)
+	VMOVUPS Z11, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z19, 256(SI)
+	VMOVUPS Z23, 320(SI)
+	ADDQ    $+384, BX
+	ADDQ    $+384, CX
+	ADDQ    $-6, DX
+	JMP     tile1
+
+smaller2:
+tile11:
+	CMPQ   DX, $+4
+	JLT    smaller12
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip14
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+
+skip14:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip15
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS 192(SI), Z15
+
+skip15:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip16
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z12
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z9
+	VMOVUPS 192(SI), Z13
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z14
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z11
+	VMOVUPS 192(SI), Z15
+
+skip16:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, R10
+	MOVQ bStride+104(FP), R11
+	LEAQ (R10)(R11*4), R10
+	MOVQ depth+80(FP), R11
+	MOVQ CX, SI
+
+panel17:
+	MOVQ $+16, R12
+
+loop18:
+	CMPQ         R11, $+1
+	JLT          done13
+	VMOVUPS      (DI), Z16
+	VPSRLD       $0x10, Z16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	VMOVUPS      (R8), Z17
+	VPSRLD       $0x10, Z17, Z17
+	VPSLLD       $0x10, Z17, Z17
+	VMOVUPS      (R9), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      (R10), Z19
+	VPSRLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VPSRLD       $0x10, Z20, Z20
+	VPSLLD       $0x10, Z20, Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS 64(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z16, Z4
+	VFMADD231PS  Z21, Z17, Z5
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VBROADCASTSS 128(SI), Z20
+	VPSRLD       $0x10, Z20, Z20
+	VPSLLD       $0x10, Z20, Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS 192(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z16, Z12
+	VFMADD231PS  Z21, Z17, Z13
+	VFMADD231PS  Z21, Z18, Z14
+	VFMADD231PS  Z21, Z19, Z15
+	VMOVUPS      (DI), Z16
+	VPSLLD       $0x10, Z16, Z16
+	VMOVUPS      (R8), Z17
+	VPSLLD       $0x10, Z17, Z17
+	VMOVUPS      (R9), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      (R10), Z19
+	VPSLLD       $0x10, Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VPSLLD       $0x10, Z20, Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS 64(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z16, Z4
+	VFMADD231PS  Z21, Z17, Z5
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VBROADCASTSS 128(SI), Z20
+	VPSLLD       $0x10, Z20, Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS 192(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z16, Z12
+	VFMADD231PS  Z21, Z17, Z13
+	VFMADD231PS  Z21, Z18, Z14
+	VFMADD231PS  Z21, Z19, Z15
+	VMOVUPS      64(DI), Z16
+	VPSRLD       $0x10, Z16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	VMOVUPS      64(R8), Z17
+	VPSRLD       $0x10, Z17, Z17
+	VPSLLD       $0x10, Z17, Z17
+	VMOVUPS      64(R9), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      64(R10), Z19
+	VPSRLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VBROADCASTSS 4(SI), Z20
+	VPSRLD       $0x10, Z20, Z20
+	VPSLLD       $0x10, Z20, Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS 68(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z16, Z4
+	VFMADD231PS  Z21, Z17, Z5
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VBROADCASTSS 132(SI), Z20
+	VPSRLD       $0x10, Z20, Z20
+	VPSLLD       $0x10, Z20, Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS 196(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z16, Z12
+	VFMADD231PS  Z21, Z17, Z13
+	VFMADD231PS  Z21, Z18, Z14
+	VFMADD231PS  Z21, Z19, Z15
+	VMOVUPS      64(DI), Z16
+	VPSLLD       $0x10, Z16, Z16
+	VMOVUPS      64(R8), Z17
+	VPSLLD       $0x10, Z17, Z17
+	VMOVUPS      64(R9), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      64(R10), Z19
+	VPSLLD       $0x10, Z19, Z19
+	VBROADCASTSS 4(SI), Z20
+	VPSLLD       $0x10, Z20, Z20
+	VFMADD231PS  Z20, Z16, Z0
+	VFMADD231PS  Z20, Z17, Z1
+	VFMADD231PS  Z20, Z18, Z2
+	VFMADD231PS  Z20, Z19, Z3
+	VBROADCASTSS 68(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z16, Z4
+	VFMADD231PS  Z21, Z17, Z5
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VBROADCASTSS 132(SI), Z20
+	VPSLLD       $0x10, Z20, Z20
+	VFMADD231PS  Z20, Z16, Z8
+	VFMADD231PS  Z20, Z17, Z9
+	VFMADD231PS  Z20, Z18, Z10
+	VFMADD231PS  Z20, Z19, Z11
+	VBROADCASTSS 196(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z16, Z12
+	VFMADD231PS  Z21, Z17, Z13
+	VFMADD231PS  Z21, Z18, Z14
+	VFMADD231PS  Z21, Z19, Z15
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $+128, R9
+	ADDQ         $+128, R10
+	ADDQ         $-2, R11
+	SUBQ         $+2, R12
+	JGT          loop18
+	MOVQ         aStride+96(FP), R13
+	LEAQ         (SI)(R13*4), SI
+	ADDQ         $-64, SI
+	JMP          panel17
+
+done13:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip19
+	VXORPS Z16, Z16, Z16
+	VMAXPS Z0, Z16, Z0
+	VMAXPS Z1, Z16, Z1
+	VMAXPS Z2, Z16, Z2
+	VMAXPS Z3, Z16, Z3
+	VMAXPS Z4, Z16, Z4
+	VMAXPS Z5, Z16, Z5
+	VMAXPS Z6, Z16, Z6
+	VMAXPS Z7, Z16, Z7
+	VMAXPS Z8, Z16, Z8
+	VMAXPS Z9, Z16, Z9
+	VMAXPS Z10, Z16, Z10
+	VMAXPS Z11, Z16, Z11
+	VMAXPS Z12, Z16, Z12
+	VMAXPS Z13, Z16, Z13
+	VMAXPS Z14, Z16, Z14
+	VMAXPS Z15, Z16, Z15
+
+skip19:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip20
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z18
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z16, Z16, Z16
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z0, Z0
+	VANDPS       Z17, Z0, Z0
+	VMOVUPS      64(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z4, Z4
+	VANDPS       Z17, Z4, Z4
+	VMOVUPS      128(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z8, Z8
+	VANDPS       Z17, Z8, Z8
+	VMOVUPS      192(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z12, Z12
+	VANDPS       Z17, Z12, Z12
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z1, Z1
+	VANDPS       Z17, Z1, Z1
+	VMOVUPS      64(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z5, Z5
+	VANDPS       Z17, Z5, Z5
+	VMOVUPS      128(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z9, Z9
+	VANDPS       Z17, Z9, Z9
+	VMOVUPS      192(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z13, Z13
+	VANDPS       Z17, Z13, Z13
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z2, Z2
+	VANDPS       Z17, Z2, Z2
+	VMOVUPS      64(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z6, Z6
+	VANDPS       Z17, Z6, Z6
+	VMOVUPS      128(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z10, Z10
+	VANDPS       Z17, Z10, Z10
+	VMOVUPS      192(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z14, Z14
+	VANDPS       Z17, Z14, Z14
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z3, Z3
+	VANDPS       Z17, Z3, Z3
+	VMOVUPS      64(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z7, Z7
+	VANDPS       Z17, Z7, Z7
+	VMOVUPS      128(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z11, Z11
+	VANDPS       Z17, Z11, Z11
+	VMOVUPS      192(R8), Z17
+	VCMPPS       $0x1e, Z16, Z17, K1
+	VPMOVM2D     K1, Z17
+	VMULPS       Z18, Z15, Z15
+	VANDPS       Z17, Z15, Z15
+
+skip20:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z12, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z9, 128(SI)
+	VMOVUPS Z13, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z14, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z7, 64(SI)
+	VMOVUPS Z11, 128(SI)
+	VMOVUPS Z15, 192(SI)
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-4, DX
+	JMP     tile11
+
+smaller12:
+tile21:
+	CMPQ   DX, $+2
+	JLT    smaller22
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip24
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+skip24:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip25
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+
+skip25:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip26
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+
+skip26:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, R10
+	MOVQ bStride+104(FP), R11
+	LEAQ (R10)(R11*4), R10
+	MOVQ depth+80(FP), R11
+	MOVQ CX, SI
+
+panel27:
+	MOVQ $+16, R12
+
+loop28:
+	CMPQ         R11, $+1
+	JLT          done23
+	VMOVUPS      (DI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      (R8), Z9
+	VPSRLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z9, Z9
+	VMOVUPS      (R9), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VMOVUPS      (R10), Z11
+	VPSRLD       $0x10, Z11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS (SI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z8, Z0
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS 64(SI), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z8, Z4
+	VFMADD231PS  Z13, Z9, Z5
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	VMOVUPS      (DI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      (R8), Z9
+	VPSLLD       $0x10, Z9, Z9
+	VMOVUPS      (R9), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VMOVUPS      (R10), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS (SI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z8, Z0
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS 64(SI), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z8, Z4
+	VFMADD231PS  Z13, Z9, Z5
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	VMOVUPS      64(DI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      64(R8), Z9
+	VPSRLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z9, Z9
+	VMOVUPS      64(R9), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VMOVUPS      64(R10), Z11
+	VPSRLD       $0x10, Z11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS 4(SI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z8, Z0
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS 68(SI), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z8, Z4
+	VFMADD231PS  Z13, Z9, Z5
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	VMOVUPS      64(DI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      64(R8), Z9
+	VPSLLD       $0x10, Z9, Z9
+	VMOVUPS      64(R9), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VMOVUPS      64(R10), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS 4(SI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z8, Z0
+	VFMADD231PS  Z12, Z9, Z1
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS 68(SI), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z8, Z4
+	VFMADD231PS  Z13, Z9, Z5
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $+128, R9
+	ADDQ         $+128, R10
+	ADDQ         $-2, R11
+	SUBQ         $+2, R12
+	JGT          loop28
+	MOVQ         aStride+96(FP), R13
+	LEAQ         (SI)(R13*4), SI
+	ADDQ         $-64, SI
+	JMP          panel27
+
+done23:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip29
+	VXORPS Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+skip29:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip30
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z10
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z8, Z8, Z8
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z0, Z0
+	VANDPS       Z9, Z0, Z0
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z4, Z4
+	VANDPS       Z9, Z4, Z4
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z1, Z1
+	VANDPS       Z9, Z1, Z1
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z5, Z5
+	VANDPS       Z9, Z5, Z5
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z2, Z2
+	VANDPS       Z9, Z2, Z2
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z6, Z6
+	VANDPS       Z9, Z6, Z6
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z3, Z3
+	VANDPS       Z9, Z3, Z3
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z7, Z7
+	VANDPS       Z9, Z7, Z7
+
+skip30:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z5, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z6, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z7, 64(SI)
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-2, DX
+	JMP     tile21
+
+smaller22:
+tile31:
+	CMPQ   DX, $+1
+	JLT    smaller32
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip34
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+skip34:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip35
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+
+skip35:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip36
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+
+skip36:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ R9, R10
+	MOVQ bStride+104(FP), R11
+	LEAQ (R10)(R11*4), R10
+	MOVQ depth+80(FP), R11
+	MOVQ CX, SI
+
+panel37:
+	MOVQ $+16, R12
+
+loop38:
+	CMPQ         R11, $+1
+	JLT          done33
+	VMOVUPS      (DI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      (R8), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VMOVUPS      (R9), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VMOVUPS      (R10), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS (SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      (DI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      (R8), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VMOVUPS      (R9), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VMOVUPS      (R10), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS (SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      64(DI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      64(R8), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VMOVUPS      64(R9), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VMOVUPS      64(R10), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS 4(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VMOVUPS      64(DI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      64(R8), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VMOVUPS      64(R9), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VMOVUPS      64(R10), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VBROADCASTSS 4(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z4, Z0
+	VFMADD231PS  Z8, Z5, Z1
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $+128, R9
+	ADDQ         $+128, R10
+	ADDQ         $-2, R11
+	SUBQ         $+2, R12
+	JGT          loop38
+	MOVQ         aStride+96(FP), R13
+	LEAQ         (SI)(R13*4), SI
+	ADDQ         $-64, SI
+	JMP          panel37
+
+done33:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip39
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+skip39:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip40
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z6
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z4, Z4, Z4
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z1, Z1
+	VANDPS       Z5, Z1, Z1
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z2, Z2
+	VANDPS       Z5, Z2, Z2
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z3, Z3
+	VANDPS       Z5, Z3, Z3
+
+skip40:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z3, (SI)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-1, DX
+	JMP     tile31
+
+smaller32:
+	VZEROUPPER
+	RET
+
+// func multiply3HalvesAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiply3HalvesAVX512(SB), NOSPLIT, $0-180
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+tile1:
+	CMPQ   DX, $+6
+	JLT    smaller2
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+
+skip4:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip5
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z8
+	VMOVUPS (SI), Z9
+	VMOVUPS 64(SI), Z10
+	VMOVUPS 128(SI), Z11
+	VMOVUPS (SI), Z12
+	VMOVUPS 64(SI), Z13
+	VMOVUPS 128(SI), Z14
+	VMOVUPS (SI), Z15
+	VMOVUPS 64(SI), Z16
+	VMOVUPS 128(SI), Z17
+
+skip5:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip6
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z9
+	VMOVUPS 256(SI), Z12
+	VMOVUPS 320(SI), Z15
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z7
+	VMOVUPS 192(SI), Z10
+	VMOVUPS 256(SI), Z13
+	VMOVUPS 320(SI), Z16
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z11
+	VMOVUPS 256(SI), Z14
+	VMOVUPS 320(SI), Z17
+
+skip6:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ depth+80(FP), R10
+	MOVQ CX, SI
+
+panel7:
+	MOVQ $+16, R11
+
+loop8:
+	CMPQ         R10, $+1
+	JLT          done3
+	VMOVUPS      (DI), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      (R8), Z19
+	VPSRLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VMOVUPS      (R9), Z20
+	VPSRLD       $0x10, Z20, Z20
+	VPSLLD       $0x10, Z20, Z20
+	VBROADCASTSS (SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z0
+	VFMADD231PS  Z21, Z19, Z1
+	VFMADD231PS  Z21, Z20, Z2
+	VBROADCASTSS 64(SI), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z3
+	VFMADD231PS  Z22, Z19, Z4
+	VFMADD231PS  Z22, Z20, Z5
+	VBROADCASTSS 128(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z8
+	VBROADCASTSS 192(SI), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z9
+	VFMADD231PS  Z22, Z19, Z10
+	VFMADD231PS  Z22, Z20, Z11
+	VBROADCASTSS 256(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z12
+	VFMADD231PS  Z21, Z19, Z13
+	VFMADD231PS  Z21, Z20, Z14
+	VBROADCASTSS 320(SI), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z15
+	VFMADD231PS  Z22, Z19, Z16
+	VFMADD231PS  Z22, Z20, Z17
+	VMOVUPS      (DI), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      (R8), Z19
+	VPSLLD       $0x10, Z19, Z19
+	VMOVUPS      (R9), Z20
+	VPSLLD       $0x10, Z20, Z20
+	VBROADCASTSS (SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z0
+	VFMADD231PS  Z21, Z19, Z1
+	VFMADD231PS  Z21, Z20, Z2
+	VBROADCASTSS 64(SI), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z3
+	VFMADD231PS  Z22, Z19, Z4
+	VFMADD231PS  Z22, Z20, Z5
+	VBROADCASTSS 128(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z8
+	VBROADCASTSS 192(SI), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z9
+	VFMADD231PS  Z22, Z19, Z10
+	VFMADD231PS  Z22, Z20, Z11
+	VBROADCASTSS 256(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z12
+	VFMADD231PS  Z21, Z19, Z13
+	VFMADD231PS  Z21, Z20, Z14
+	VBROADCASTSS 320(SI), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z15
+	VFMADD231PS  Z22, Z19, Z16
+	VFMADD231PS  Z22, Z20, Z17
+	VMOVUPS      64(DI), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      64(R8), Z19
+	VPSRLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VMOVUPS      64(R9), Z20
+	VPSRLD       $0x10, Z20, Z20
+	VPSLLD       $0x10, Z20, Z20
+	VBROADCASTSS 4(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z0
+	VFMADD231PS  Z21, Z19, Z1
+	VFMADD231PS  Z21, Z20, Z2
+	VBROADCASTSS 68(SI), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z3
+	VFMADD231PS  Z22, Z19, Z4
+	VFMADD231PS  Z22, Z20, Z5
+	VBROADCASTSS 132(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z8
+	VBROADCASTSS 196(SI), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z9
+	VFMADD231PS  Z22, Z19, Z10
+	VFMADD231PS  Z22, Z20, Z11
+	VBROADCASTSS 260(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z12
+	VFMADD231PS  Z21, Z19, Z13
+	VFMADD231PS  Z21, Z20, Z14
+	VBROADCASTSS 324(SI), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z15
+	VFMADD231PS  Z22, Z19, Z16
+	VFMADD231PS  Z22, Z20, Z17
+	VMOVUPS      64(DI), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      64(R8), Z19
+	VPSLLD       $0x10, Z19, Z19
+	VMOVUPS      64(R9), Z20
+	VPSLLD       $0x10, Z20, Z20
+	VBROADCASTSS 4(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z0
+	VFMADD231PS  Z21, Z19, Z1
+	VFMADD231PS  Z21, Z20, Z2
+	VBROADCASTSS 68(SI), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z3
+	VFMADD231PS  Z22, Z19, Z4
+	VFMADD231PS  Z22, Z20, Z5
+	VBROADCASTSS 132(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z8
+	VBROADCASTSS 196(SI), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z9
+	VFMADD231PS  Z22, Z19, Z10
+	VFMADD231PS  Z22, Z20, Z11
+	VBROADCASTSS 260(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z12
+	VFMADD231PS  Z21, Z19, Z13
+	VFMADD231PS  Z21, Z20, Z14
+	VBROADCASTSS 324(SI), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z15
+	VFMADD231PS  Z22, Z19, Z16
+	VFMADD231PS  Z22, Z20, Z17
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $+128, R9
+	ADDQ         $-2, R10
+	SUBQ         $+2, R11
+	JGT          loop8
+	MOVQ         aStride+96(FP), R12
+	LEAQ         (SI)(R12*4), SI
+	ADDQ         $-64, SI
+	JMP          panel7
+
+done3:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip9
+	VXORPS Z18, Z18, Z18
+	VMAXPS Z0, Z18, Z0
+	VMAXPS Z1, Z18, Z1
+	VMAXPS Z2, Z18, Z2
+	VMAXPS Z3, Z18, Z3
+	VMAXPS Z4, Z18, Z4
+	VMAXPS Z5, Z18, Z5
+	VMAXPS Z6, Z18, Z6
+	VMAXPS Z7, Z18, Z7
+	VMAXPS Z8, Z18, Z8
+	VMAXPS Z9, Z18, Z9
+	VMAXPS Z10, Z18, Z10
+	VMAXPS Z11, Z18, Z11
+	VMAXPS Z12, Z18, Z12
+	VMAXPS Z13, Z18, Z13
+	VMAXPS Z14, Z18, Z14
+	VMAXPS Z15, Z18, Z15
+	VMAXPS Z16, Z18, Z16
+	VMAXPS Z17, Z18, Z17
+
+skip9:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip10
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z20
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z18, Z18, Z18
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z0, Z0
+	VANDPS       Z19, Z0, Z0
+	VMOVUPS      64(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z3, Z3
+	VANDPS       Z19, Z3, Z3
+	VMOVUPS      128(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z6, Z6
+	VANDPS       Z19, Z6, Z6
+	VMOVUPS      192(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z9, Z9
+	VANDPS       Z19, Z9, Z9
+	VMOVUPS      256(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z12, Z12
+	VANDPS       Z19, Z12, Z12
+	VMOVUPS      320(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z15, Z15
+	VANDPS       Z19, Z15, Z15
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z1, Z1
+	VANDPS       Z19, Z1, Z1
+	VMOVUPS      64(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z4, Z4
+	VANDPS       Z19, Z4, Z4
+	VMOVUPS      128(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z7, Z7
+	VANDPS       Z19, Z7, Z7
+	VMOVUPS      192(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z10, Z10
+	VANDPS       Z19, Z10, Z10
+	VMOVUPS      256(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z13, Z13
+	VANDPS       Z19, Z13, Z13
+	VMOVUPS      320(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z16, Z16
+	VANDPS       Z19, Z16, Z16
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z2, Z2
+	VANDPS       Z19, Z2, Z2
+	VMOVUPS      64(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z5, Z5
+	VANDPS       Z19, Z5, Z5
+	VMOVUPS      128(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z8, Z8
+	VANDPS       Z19, Z8, Z8
+	VMOVUPS      192(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z11, Z11
+	VANDPS       Z19, Z11, Z11
+	VMOVUPS      256(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z14, Z14
+	VANDPS       Z19, Z14, Z14
+	VMOVUPS      320(R8), Z19
+	VCMPPS       $0x1e, Z18, Z19, K1
+	VPMOVM2D     K1, Z19
+	VMULPS       Z20, Z17, Z17
+	VANDPS       Z19, Z17, Z17
+
+skip10:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z3, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z9, 192(SI)
+	VMOVUPS Z12, 256(SI)
+	VMOVUPS Z15, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z7, 128(SI)
+	VMOVUPS Z10, 192(SI)
+	VMOVUPS Z13, 256(SI)
+	VMOVUPS Z16, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z14, 256(SI)
+	VMOVUPS Z17, 320(SI)
+	ADDQ    $+384, BX
+	ADDQ    $+384, CX
+	ADDQ    $-6, DX
+	JMP     tile1
+
+smaller2:
+tile11:
+	CMPQ   DX, $+4
+	JLT    smaller12
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip14
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+skip14:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip15
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z8
+	VMOVUPS (SI), Z9
+	VMOVUPS 64(SI), Z10
+	VMOVUPS 128(SI), Z11
+
+skip15:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip16
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z9
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z7
+	VMOVUPS 192(SI), Z10
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z11
+
+skip16:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ depth+80(FP), R10
+	MOVQ CX, SI
+
+panel17:
+	MOVQ $+16, R11
+
+loop18:
+	CMPQ         R10, $+1
+	JLT          done13
+	VMOVUPS      (DI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      (R8), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VMOVUPS      (R9), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VBROADCASTSS (SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z1
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS 64(SI), Z16
+	VPSRLD       $0x10, Z16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	VFMADD231PS  Z16, Z12, Z3
+	VFMADD231PS  Z16, Z13, Z4
+	VFMADD231PS  Z16, Z14, Z5
+	VBROADCASTSS 128(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z8
+	VBROADCASTSS 192(SI), Z16
+	VPSRLD       $0x10, Z16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	VFMADD231PS  Z16, Z12, Z9
+	VFMADD231PS  Z16, Z13, Z10
+	VFMADD231PS  Z16, Z14, Z11
+	VMOVUPS      (DI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      (R8), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VMOVUPS      (R9), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VBROADCASTSS (SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z1
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS 64(SI), Z16
+	VPSLLD       $0x10, Z16, Z16
+	VFMADD231PS  Z16, Z12, Z3
+	VFMADD231PS  Z16, Z13, Z4
+	VFMADD231PS  Z16, Z14, Z5
+	VBROADCASTSS 128(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z8
+	VBROADCASTSS 192(SI), Z16
+	VPSLLD       $0x10, Z16, Z16
+	VFMADD231PS  Z16, Z12, Z9
+	VFMADD231PS  Z16, Z13, Z10
+	VFMADD231PS  Z16, Z14, Z11
+	VMOVUPS      64(DI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      64(R8), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VMOVUPS      64(R9), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VBROADCASTSS 4(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z1
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS 68(SI), Z16
+	VPSRLD       $0x10, Z16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	VFMADD231PS  Z16, Z12, Z3
+	VFMADD231PS  Z16, Z13, Z4
+	VFMADD231PS  Z16, Z14, Z5
+	VBROADCASTSS 132(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z8
+	VBROADCASTSS 196(SI), Z16
+	VPSRLD       $0x10, Z16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	VFMADD231PS  Z16, Z12, Z9
+	VFMADD231PS  Z16, Z13, Z10
+	VFMADD231PS  Z16, Z14, Z11
+	VMOVUPS      64(DI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      64(R8), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VMOVUPS      64(R9), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VBROADCASTSS 4(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z1
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS 68(SI), Z16
+	VPSLLD       $0x10, Z16, Z16
+	VFMADD231PS  Z16, Z12, Z3
+	VFMADD231PS  Z16, Z13, Z4
+	VFMADD231PS  Z16, Z14, Z5
+	VBROADCASTSS 132(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z8
+	VBROADCASTSS 196(SI), Z16
+	VPSLLD       $0x10, Z16, Z16
+	VFMADD231PS  Z16, Z12, Z9
+	VFMADD231PS  Z16, Z13, Z10
+	VFMADD231PS  Z16, Z14, Z11
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $+128, R9
+	ADDQ         $-2, R10
+	SUBQ         $+2, R11
+	JGT          loop18
+	MOVQ         aStride+96(FP), R12
+	LEAQ         (SI)(R12*4), SI
+	ADDQ         $-64, SI
+	JMP          panel17
+
+done13:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip19
+	VXORPS Z12, Z12, Z12
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z3, Z12, Z3
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
+
+skip19:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip20
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z14
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z12, Z12, Z12
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z0, Z0
+	VANDPS       Z13, Z0, Z0
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z3, Z3
+	VANDPS       Z13, Z3, Z3
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z6, Z6
+	VANDPS       Z13, Z6, Z6
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z9, Z9
+	VANDPS       Z13, Z9, Z9
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z1, Z1
+	VANDPS       Z13, Z1, Z1
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z4, Z4
+	VANDPS       Z13, Z4, Z4
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z7, Z7
+	VANDPS       Z13, Z7, Z7
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z10, Z10
+	VANDPS       Z13, Z10, Z10
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z2, Z2
+	VANDPS       Z13, Z2, Z2
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z5, Z5
+	VANDPS       Z13, Z5, Z5
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z8, Z8
+	VANDPS       Z13, Z8, Z8
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z11, Z11
+	VANDPS       Z13, Z11, Z11
+
+skip20:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z3, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z9, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z4, 64(SI)
+	VMOVUPS Z7, 128(SI)
+	VMOVUPS Z10, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z8, 128(SI)
+	VMOVUPS Z11, 192(SI)
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-4, DX
+	JMP     tile11
+
+smaller12:
+tile21:
+	CMPQ   DX, $+2
+	JLT    smaller22
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip24
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+skip24:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip25
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z5
+
+skip25:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip26
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+
+skip26:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ depth+80(FP), R10
+	MOVQ CX, SI
+
+panel27:
+	MOVQ $+16, R11
+
+loop28:
+	CMPQ         R10, $+1
+	JLT          done23
+	VMOVUPS      (DI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VMOVUPS      (R8), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VMOVUPS      (R9), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VBROADCASTSS (SI), Z9
+	VPSRLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z9, Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z9, Z7, Z1
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS 64(SI), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z6, Z3
+	VFMADD231PS  Z10, Z7, Z4
+	VFMADD231PS  Z10, Z8, Z5
+	VMOVUPS      (DI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VMOVUPS      (R8), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VMOVUPS      (R9), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VBROADCASTSS (SI), Z9
+	VPSLLD       $0x10, Z9, Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z9, Z7, Z1
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS 64(SI), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z6, Z3
+	VFMADD231PS  Z10, Z7, Z4
+	VFMADD231PS  Z10, Z8, Z5
+	VMOVUPS      64(DI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VMOVUPS      64(R8), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VMOVUPS      64(R9), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VBROADCASTSS 4(SI), Z9
+	VPSRLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z9, Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z9, Z7, Z1
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS 68(SI), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z6, Z3
+	VFMADD231PS  Z10, Z7, Z4
+	VFMADD231PS  Z10, Z8, Z5
+	VMOVUPS      64(DI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VMOVUPS      64(R8), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VMOVUPS      64(R9), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VBROADCASTSS 4(SI), Z9
+	VPSLLD       $0x10, Z9, Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z9, Z7, Z1
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS 68(SI), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z6, Z3
+	VFMADD231PS  Z10, Z7, Z4
+	VFMADD231PS  Z10, Z8, Z5
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $+128, R9
+	ADDQ         $-2, R10
+	SUBQ         $+2, R11
+	JGT          loop28
+	MOVQ         aStride+96(FP), R12
+	LEAQ         (SI)(R12*4), SI
+	ADDQ         $-64, SI
+	JMP          panel27
+
+done23:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip29
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+skip29:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip30
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z8
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z6, Z6, Z6
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z0, Z0
+	VANDPS       Z7, Z0, Z0
+	VMOVUPS      64(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z3, Z3
+	VANDPS       Z7, Z3, Z3
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z1, Z1
+	VANDPS       Z7, Z1, Z1
+	VMOVUPS      64(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z4, Z4
+	VANDPS       Z7, Z4, Z4
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z2, Z2
+	VANDPS       Z7, Z2, Z2
+	VMOVUPS      64(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z5, Z5
+	VANDPS       Z7, Z5, Z5
+
+skip30:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z3, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z4, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	VMOVUPS Z5, 64(SI)
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-2, DX
+	JMP     tile21
+
+smaller22:
+tile31:
+	CMPQ   DX, $+1
+	JLT    smaller32
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip34
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+
+skip34:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip35
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+
+skip35:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip36
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+
+skip36:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ R8, R9
+	MOVQ bStride+104(FP), R10
+	LEAQ (R9)(R10*4), R9
+	MOVQ depth+80(FP), R10
+	MOVQ CX, SI
+
+panel37:
+	MOVQ $+16, R11
+
+loop38:
+	CMPQ         R10, $+1
+	JLT          done33
+	VMOVUPS      (DI), Z3
+	VPSRLD       $0x10, Z3, Z3
+	VPSLLD       $0x10, Z3, Z3
+	VMOVUPS      (R8), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      (R9), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      (DI), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VMOVUPS      (R8), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      (R9), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      64(DI), Z3
+	VPSRLD       $0x10, Z3, Z3
+	VPSLLD       $0x10, Z3, Z3
+	VMOVUPS      64(R8), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      64(R9), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS 4(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      64(DI), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VMOVUPS      64(R8), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      64(R9), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS 4(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $+128, R9
+	ADDQ         $-2, R10
+	SUBQ         $+2, R11
+	JGT          loop38
+	MOVQ         aStride+96(FP), R12
+	LEAQ         (SI)(R12*4), SI
+	ADDQ         $-64, SI
+	JMP          panel37
+
+done33:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip39
+	VXORPS Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+skip39:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip40
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z5
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z3, Z3, Z3
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z0, Z0
+	VANDPS       Z4, Z0, Z0
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z1, Z1
+	VANDPS       Z4, Z1, Z1
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z4
+	VCMPPS       $0x1e, Z3, Z4, K1
+	VPMOVM2D     K1, Z4
+	VMULPS       Z5, Z2, Z2
+	VANDPS       Z4, Z2, Z2
+
+skip40:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z2, (SI)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-1, DX
+	JMP     tile31
+
+smaller32:
+	VZEROUPPER
+	RET
+
+// func multiply2HalvesAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiply2HalvesAVX512(SB), NOSPLIT, $0-180
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+tile1:
+	CMPQ   DX, $+6
+	JLT    smaller2
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+skip4:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip5
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS (SI), Z10
+	VMOVUPS 64(SI), Z11
+
+skip5:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip6
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z4
+	VMOVUPS 192(SI), Z6
+	VMOVUPS 256(SI), Z8
+	VMOVUPS 320(SI), Z10
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z5
+	VMOVUPS 192(SI), Z7
+	VMOVUPS 256(SI), Z9
+	VMOVUPS 320(SI), Z11
+
+skip6:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ depth+80(FP), R9
+	MOVQ CX, SI
+
+panel7:
+	MOVQ $+16, R10
+
+loop8:
+	CMPQ         R9, $+1
+	JLT          done3
+	VMOVUPS      (DI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      (R8), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VBROADCASTSS (SI), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS 64(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z3
+	VBROADCASTSS 128(SI), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS 192(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VBROADCASTSS 256(SI), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS 320(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z10
+	VFMADD231PS  Z15, Z13, Z11
+	VMOVUPS      (DI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      (R8), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VBROADCASTSS (SI), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS 64(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z3
+	VBROADCASTSS 128(SI), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS 192(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VBROADCASTSS 256(SI), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS 320(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z10
+	VFMADD231PS  Z15, Z13, Z11
+	VMOVUPS      64(DI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      64(R8), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VBROADCASTSS 4(SI), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS 68(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z3
+	VBROADCASTSS 132(SI), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS 196(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VBROADCASTSS 260(SI), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS 324(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z10
+	VFMADD231PS  Z15, Z13, Z11
+	VMOVUPS      64(DI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      64(R8), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VBROADCASTSS 4(SI), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS 68(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z3
+	VBROADCASTSS 132(SI), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS 196(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VBROADCASTSS 260(SI), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS 324(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z10
+	VFMADD231PS  Z15, Z13, Z11
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $-2, R9
+	SUBQ         $+2, R10
+	JGT          loop8
+	MOVQ         aStride+96(FP), R11
+	LEAQ         (SI)(R11*4), SI
+	ADDQ         $-64, SI
+	JMP          panel7
+
+done3:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip9
+	VXORPS Z12, Z12, Z12
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z3, Z12, Z3
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
+
+skip9:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip10
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z14
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z12, Z12, Z12
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z0, Z0
+	VANDPS       Z13, Z0, Z0
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z2, Z2
+	VANDPS       Z13, Z2, Z2
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z4, Z4
+	VANDPS       Z13, Z4, Z4
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z6, Z6
+	VANDPS       Z13, Z6, Z6
+	VMOVUPS      256(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z8, Z8
+	VANDPS       Z13, Z8, Z8
+	VMOVUPS      320(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z10, Z10
+	VANDPS       Z13, Z10, Z10
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z1, Z1
+	VANDPS       Z13, Z1, Z1
+	VMOVUPS      64(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z3, Z3
+	VANDPS       Z13, Z3, Z3
+	VMOVUPS      128(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z5, Z5
+	VANDPS       Z13, Z5, Z5
+	VMOVUPS      192(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z7, Z7
+	VANDPS       Z13, Z7, Z7
+	VMOVUPS      256(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z9, Z9
+	VANDPS       Z13, Z9, Z9
+	VMOVUPS      320(R8), Z13
+	VCMPPS       $0x1e, Z12, Z13, K1
+	VPMOVM2D     K1, Z13
+	VMULPS       Z14, Z11, Z11
+	VANDPS       Z13, Z11, Z11
+
+skip10:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z4, 128(SI)
+	VMOVUPS Z6, 192(SI)
+	VMOVUPS Z8, 256(SI)
+	VMOVUPS Z10, 320(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z3, 64(SI)
+	VMOVUPS Z5, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z9, 256(SI)
+	VMOVUPS Z11, 320(SI)
+	ADDQ    $+384, BX
+	ADDQ    $+384, CX
+	ADDQ    $-6, DX
+	JMP     tile1
+
+smaller2:
+tile11:
+	CMPQ   DX, $+4
+	JLT    smaller12
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip14
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+skip14:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip15
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS 64(SI), Z7
+
+skip15:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip16
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z4
+	VMOVUPS 192(SI), Z6
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z5
+	VMOVUPS 192(SI), Z7
+
+skip16:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ depth+80(FP), R9
+	MOVQ CX, SI
+
+panel17:
+	MOVQ $+16, R10
+
+loop18:
+	CMPQ         R9, $+1
+	JLT          done13
+	VMOVUPS      (DI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      (R8), Z9
+	VPSRLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z9, Z9
+	VBROADCASTSS (SI), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS 64(SI), Z11
+	VPSRLD       $0x10, Z11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VFMADD231PS  Z11, Z8, Z2
+	VFMADD231PS  Z11, Z9, Z3
+	VBROADCASTSS 128(SI), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS 192(SI), Z11
+	VPSRLD       $0x10, Z11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VFMADD231PS  Z11, Z8, Z6
+	VFMADD231PS  Z11, Z9, Z7
+	VMOVUPS      (DI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      (R8), Z9
+	VPSLLD       $0x10, Z9, Z9
+	VBROADCASTSS (SI), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS 64(SI), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VFMADD231PS  Z11, Z8, Z2
+	VFMADD231PS  Z11, Z9, Z3
+	VBROADCASTSS 128(SI), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS 192(SI), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VFMADD231PS  Z11, Z8, Z6
+	VFMADD231PS  Z11, Z9, Z7
+	VMOVUPS      64(DI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      64(R8), Z9
+	VPSRLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z9, Z9
+	VBROADCASTSS 4(SI), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS 68(SI), Z11
+	VPSRLD       $0x10, Z11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VFMADD231PS  Z11, Z8, Z2
+	VFMADD231PS  Z11, Z9, Z3
+	VBROADCASTSS 132(SI), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS 196(SI), Z11
+	VPSRLD       $0x10, Z11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VFMADD231PS  Z11, Z8, Z6
+	VFMADD231PS  Z11, Z9, Z7
+	VMOVUPS      64(DI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VMOVUPS      64(R8), Z9
+	VPSLLD       $0x10, Z9, Z9
+	VBROADCASTSS 4(SI), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS 68(SI), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VFMADD231PS  Z11, Z8, Z2
+	VFMADD231PS  Z11, Z9, Z3
+	VBROADCASTSS 132(SI), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS 196(SI), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VFMADD231PS  Z11, Z8, Z6
+	VFMADD231PS  Z11, Z9, Z7
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $-2, R9
+	SUBQ         $+2, R10
+	JGT          loop18
+	MOVQ         aStride+96(FP), R11
+	LEAQ         (SI)(R11*4), SI
+	ADDQ         $-64, SI
+	JMP          panel17
+
+done13:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip19
+	VXORPS Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+skip19:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip20
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z10
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z8, Z8, Z8
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z0, Z0
+	VANDPS       Z9, Z0, Z0
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z2, Z2
+	VANDPS       Z9, Z2, Z2
+	VMOVUPS      128(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z4, Z4
+	VANDPS       Z9, Z4, Z4
+	VMOVUPS      192(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z6, Z6
+	VANDPS       Z9, Z6, Z6
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z1, Z1
+	VANDPS       Z9, Z1, Z1
+	VMOVUPS      64(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z3, Z3
+	VANDPS       Z9, Z3, Z3
+	VMOVUPS      128(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z5, Z5
+	VANDPS       Z9, Z5, Z5
+	VMOVUPS      192(R8), Z9
+	VCMPPS       $0x1e, Z8, Z9, K1
+	VPMOVM2D     K1, Z9
+	VMULPS       Z10, Z7, Z7
+	VANDPS       Z9, Z7, Z7
+
+skip20:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z4, 128(SI)
+	VMOVUPS Z6, 192(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z3, 64(SI)
+	VMOVUPS Z5, 128(SI)
+	VMOVUPS Z7, 192(SI)
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-4, DX
+	JMP     tile11
+
+smaller12:
+tile21:
+	CMPQ   DX, $+2
+	JLT    smaller22
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip24
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+skip24:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip25
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z3
+
+skip25:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip26
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+
+skip26:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ depth+80(FP), R9
+	MOVQ CX, SI
+
+panel27:
+	MOVQ $+16, R10
+
+loop28:
+	CMPQ         R9, $+1
+	JLT          done23
+	VMOVUPS      (DI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      (R8), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS 64(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z7, Z5, Z3
+	VMOVUPS      (DI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      (R8), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS 64(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z7, Z5, Z3
+	VMOVUPS      64(DI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      64(R8), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS 4(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS 68(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z7, Z5, Z3
+	VMOVUPS      64(DI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VMOVUPS      64(R8), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS 4(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS 68(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z7, Z5, Z3
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $-2, R9
+	SUBQ         $+2, R10
+	JGT          loop28
+	MOVQ         aStride+96(FP), R11
+	LEAQ         (SI)(R11*4), SI
+	ADDQ         $-64, SI
+	JMP          panel27
+
+done23:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip29
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+skip29:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip30
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z6
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z4, Z4, Z4
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	VMOVUPS      64(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z2, Z2
+	VANDPS       Z5, Z2, Z2
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z1, Z1
+	VANDPS       Z5, Z1, Z1
+	VMOVUPS      64(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z3, Z3
+	VANDPS       Z5, Z3, Z3
+
+skip30:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z2, 64(SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z3, 64(SI)
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-2, DX
+	JMP     tile21
+
+smaller22:
+tile31:
+	CMPQ   DX, $+1
+	JLT    smaller32
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip34
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+skip34:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip35
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+
+skip35:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip36
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+
+skip36:
+	MOVQ b_base+48(FP), DI
+	MOVQ DI, R8
+	MOVQ bStride+104(FP), R9
+	LEAQ (R8)(R9*4), R8
+	MOVQ depth+80(FP), R9
+	MOVQ CX, SI
+
+panel37:
+	MOVQ $+16, R10
+
+loop38:
+	CMPQ         R9, $+1
+	JLT          done33
+	VMOVUPS      (DI), Z2
+	VPSRLD       $0x10, Z2, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVUPS      (R8), Z3
+	VPSRLD       $0x10, Z3, Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS (SI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS      (DI), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVUPS      (R8), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS (SI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS      64(DI), Z2
+	VPSRLD       $0x10, Z2, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVUPS      64(R8), Z3
+	VPSRLD       $0x10, Z3, Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS 4(SI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	VMOVUPS      64(DI), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VMOVUPS      64(R8), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VBROADCASTSS 4(SI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $+128, R8
+	ADDQ         $-2, R9
+	SUBQ         $+2, R10
+	JGT          loop38
+	MOVQ         aStride+96(FP), R11
+	LEAQ         (SI)(R11*4), SI
+	ADDQ         $-64, SI
+	JMP          panel37
+
+done33:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip39
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+skip39:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip40
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z4
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z2, Z2, Z2
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z3
+	VCMPPS       $0x1e, Z2, Z3, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z4, Z0, Z0
+	VANDPS       Z3, Z0, Z0
+	MOVQ         cStride+88(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	VMOVUPS      (R8), Z3
+	VCMPPS       $0x1e, Z2, Z3, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z4, Z1, Z1
+	VANDPS       Z3, Z1, Z1
+
+skip40:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Z1, (SI)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-1, DX
+	JMP     tile31
+
+smaller32:
+	VZEROUPPER
+	RET
+
+// func multiply1HalvesAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiply1HalvesAVX512(SB), NOSPLIT, $0-180
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+tile1:
+	CMPQ   DX, $+6
+	JLT    smaller2
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip4
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+skip4:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip5
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI), Z3
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI), Z5
+
+skip5:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip6
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+
+skip6:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel7:
+	MOVQ $+16, R9
+
+loop8:
+	CMPQ         R8, $+1
+	JLT          done3
+	VMOVUPS      (DI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS (SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS 64(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VBROADCASTSS 128(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS 192(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z3
+	VBROADCASTSS 256(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS 320(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z5
+	VMOVUPS      (DI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS (SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS 64(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VBROADCASTSS 128(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS 192(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z3
+	VBROADCASTSS 256(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS 320(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z5
+	VMOVUPS      64(DI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS 4(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS 68(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VBROADCASTSS 132(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS 196(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z3
+	VBROADCASTSS 260(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS 324(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z5
+	VMOVUPS      64(DI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS 4(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS 68(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VBROADCASTSS 132(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS 196(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z3
+	VBROADCASTSS 260(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS 324(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z5
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $-2, R8
+	SUBQ         $+2, R9
+	JGT          loop8
+	MOVQ         aStride+96(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	ADDQ         $-64, SI
+	JMP          panel7
+
+done3:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip9
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+skip9:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip10
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z8
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z6, Z6, Z6
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z0, Z0
+	VANDPS       Z7, Z0, Z0
+	VMOVUPS      64(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z1, Z1
+	VANDPS       Z7, Z1, Z1
+	VMOVUPS      128(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z2, Z2
+	VANDPS       Z7, Z2, Z2
+	VMOVUPS      192(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z3, Z3
+	VANDPS       Z7, Z3, Z3
+	VMOVUPS      256(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z4, Z4
+	VANDPS       Z7, Z4, Z4
+	VMOVUPS      320(R8), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z5, Z5
+	VANDPS       Z7, Z5, Z5
+
+skip10:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	ADDQ    $+384, BX
+	ADDQ    $+384, CX
+	ADDQ    $-6, DX
+	JMP     tile1
+
+smaller2:
+tile11:
+	CMPQ   DX, $+4
+	JLT    smaller12
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip14
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+skip14:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip15
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (SI), Z2
+	VMOVUPS (SI), Z3
+
+skip15:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip16
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+
+skip16:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel17:
+	MOVQ $+16, R9
+
+loop18:
+	CMPQ         R8, $+1
+	JLT          done13
+	VMOVUPS      (DI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS 64(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VBROADCASTSS 128(SI), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS 192(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z3
+	VMOVUPS      (DI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS 64(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VBROADCASTSS 128(SI), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS 192(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z3
+	VMOVUPS      64(DI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS 4(SI), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS 68(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VBROADCASTSS 132(SI), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS 196(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z3
+	VMOVUPS      64(DI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS 4(SI), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS 68(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z1
+	VBROADCASTSS 132(SI), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS 196(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z4, Z3
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $-2, R8
+	SUBQ         $+2, R9
+	JGT          loop18
+	MOVQ         aStride+96(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	ADDQ         $-64, SI
+	JMP          panel17
+
+done13:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip19
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+skip19:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip20
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z6
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z4, Z4, Z4
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	VMOVUPS      64(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z1, Z1
+	VANDPS       Z5, Z1, Z1
+	VMOVUPS      128(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z2, Z2
+	VANDPS       Z5, Z2, Z2
+	VMOVUPS      192(R8), Z5
+	VCMPPS       $0x1e, Z4, Z5, K1
+	VPMOVM2D     K1, Z5
+	VMULPS       Z6, Z3, Z3
+	VANDPS       Z5, Z3, Z3
+
+skip20:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-4, DX
+	JMP     tile11
+
+smaller12:
+tile21:
+	CMPQ   DX, $+2
+	JLT    smaller22
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip24
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+skip24:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip25
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+	VMOVUPS (SI), Z1
+
+skip25:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip26
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+
+skip26:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel27:
+	MOVQ $+16, R9
+
+loop28:
+	CMPQ         R8, $+1
+	JLT          done23
+	VMOVUPS      (DI), Z2
+	VPSRLD       $0x10, Z2, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS (SI), Z3
+	VPSRLD       $0x10, Z3, Z3
+	VPSLLD       $0x10, Z3, Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS 64(SI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z1
+	VMOVUPS      (DI), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS (SI), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS 64(SI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z1
+	VMOVUPS      64(DI), Z2
+	VPSRLD       $0x10, Z2, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS 4(SI), Z3
+	VPSRLD       $0x10, Z3, Z3
+	VPSLLD       $0x10, Z3, Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS 68(SI), Z4
+	VPSRLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z1
+	VMOVUPS      64(DI), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS 4(SI), Z3
+	VPSLLD       $0x10, Z3, Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS 68(SI), Z4
+	VPSLLD       $0x10, Z4, Z4
+	VFMADD231PS  Z4, Z2, Z1
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $-2, R8
+	SUBQ         $+2, R9
+	JGT          loop28
+	MOVQ         aStride+96(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	ADDQ         $-64, SI
+	JMP          panel27
+
+done23:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip29
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+skip29:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip30
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z4
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z2, Z2, Z2
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z3
+	VCMPPS       $0x1e, Z2, Z3, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z4, Z0, Z0
+	VANDPS       Z3, Z0, Z0
+	VMOVUPS      64(R8), Z3
+	VCMPPS       $0x1e, Z2, Z3, K1
+	VPMOVM2D     K1, Z3
+	VMULPS       Z4, Z1, Z1
+	VANDPS       Z3, Z1, Z1
+
+skip30:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-2, DX
+	JMP     tile21
+
+smaller22:
+tile31:
+	CMPQ   DX, $+1
+	JLT    smaller32
+	MOVQ   start+160(FP), SI
+	CMPQ   SI, $+0
+	JNE    skip34
+	VXORPS Z0, Z0, Z0
+
+skip34:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+1
+	JNE     skip35
+	MOVQ    bias_base+112(FP), SI
+	VMOVUPS (SI), Z0
+
+skip35:
+	MOVQ    start+160(FP), SI
+	CMPQ    SI, $+2
+	JNE     skip36
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+
+skip36:
+	MOVQ b_base+48(FP), DI
+	MOVQ depth+80(FP), R8
+	MOVQ CX, SI
+
+panel37:
+	MOVQ $+16, R9
+
+loop38:
+	CMPQ         R8, $+1
+	JLT          done33
+	VMOVUPS      (DI), Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (SI), Z2
+	VPSRLD       $0x10, Z2, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      (DI), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS (SI), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      64(DI), Z1
+	VPSRLD       $0x10, Z1, Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS 4(SI), Z2
+	VPSRLD       $0x10, Z2, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      64(DI), Z1
+	VPSLLD       $0x10, Z1, Z1
+	VBROADCASTSS 4(SI), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         $+8, SI
+	ADDQ         $+128, DI
+	ADDQ         $-2, R8
+	SUBQ         $+2, R9
+	JGT          loop38
+	MOVQ         aStride+96(FP), R10
+	LEAQ         (SI)(R10*4), SI
+	ADDQ         $-64, SI
+	JMP          panel37
+
+done33:
+	MOVQ   finish+168(FP), SI
+	CMPQ   SI, $+1
+	JNE    skip39
+	VXORPS Z1, Z1, Z1
+	VMAXPS Z0, Z1, Z0
+
+skip39:
+	MOVQ         finish+168(FP), SI
+	CMPQ         SI, $+2
+	JNE          skip40
+	MOVQ         gate_base+136(FP), SI
+	VBROADCASTSS scale+176(FP), Z3
+	LEAQ         (SI)(BX*1), SI
+	MOVQ         c_base+0(FP), DI
+	SUBQ         DI, SI
+	VXORPS       Z1, Z1, Z1
+	MOVQ         SI, R8
+	VMOVUPS      (R8), Z2
+	VCMPPS       $0x1e, Z1, Z2, K1
+	VPMOVM2D     K1, Z2
+	VMULPS       Z3, Z0, Z0
+	VANDPS       Z2, Z0, Z0
+
+skip40:
+	MOVQ    BX, SI
+	VMOVUPS Z0, (SI)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-1, DX
+	JMP     tile31
+
+smaller32:
+	VZEROUPPER
+	RET
+
+// func addTransposed4HalvesAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+// Requires: AVX, AVX512F
+TEXT ·addTransposed4HalvesAVX512(SB), NOSPLIT, $0-112
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+panel1:
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z12
+	VMOVUPS 256(SI), Z16
+	VMOVUPS 320(SI), Z20
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z9
+	VMOVUPS 192(SI), Z13
+	VMOVUPS 256(SI), Z17
+	VMOVUPS 320(SI), Z21
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z10
+	VMOVUPS 192(SI), Z14
+	VMOVUPS 256(SI), Z18
+	VMOVUPS 320(SI), Z22
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z3
+	VMOVUPS 64(SI), Z7
+	VMOVUPS 128(SI), Z11
+	VMOVUPS 192(SI), Z15
+	VMOVUPS 256(SI), Z19
+	VMOVUPS 320(SI), Z23
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    bStride+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    R9, R10
+	MOVQ    bStride+104(FP), R11
+	LEAQ    (R10)(R11*4), R10
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R11
+
+loop3:
+	VMOVUPS      (DI), Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VMOVUPS      (R8), Z25
+	VPSRLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z25, Z25
+	VMOVUPS      (R9), Z26
+	VPSRLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z26, Z26
+	VMOVUPS      (R10), Z27
+	VPSRLD       $0x10, Z27, Z27
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (SI), Z28
+	VPSRLD       $0x10, Z28, Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS 4(SI), Z29
+	VPSRLD       $0x10, Z29, Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z4
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VBROADCASTSS 8(SI), Z28
+	VPSRLD       $0x10, Z28, Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS 12(SI), Z29
+	VPSRLD       $0x10, Z29, Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z12
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VBROADCASTSS 16(SI), Z28
+	VPSRLD       $0x10, Z28, Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS 20(SI), Z29
+	VPSRLD       $0x10, Z29, Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z20
+	VFMADD231PS  Z29, Z25, Z21
+	VFMADD231PS  Z29, Z26, Z22
+	VFMADD231PS  Z29, Z27, Z23
+	VMOVUPS      (DI), Z24
+	VPSLLD       $0x10, Z24, Z24
+	VMOVUPS      (R8), Z25
+	VPSLLD       $0x10, Z25, Z25
+	VMOVUPS      (R9), Z26
+	VPSLLD       $0x10, Z26, Z26
+	VMOVUPS      (R10), Z27
+	VPSLLD       $0x10, Z27, Z27
+	VBROADCASTSS (SI), Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS 4(SI), Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z4
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VBROADCASTSS 8(SI), Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS 12(SI), Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z12
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VBROADCASTSS 16(SI), Z28
+	VPSLLD       $0x10, Z28, Z28
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS 20(SI), Z29
+	VPSLLD       $0x10, Z29, Z29
+	VFMADD231PS  Z29, Z24, Z20
+	VFMADD231PS  Z29, Z25, Z21
+	VFMADD231PS  Z29, Z26, Z22
+	VFMADD231PS  Z29, Z27, Z23
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	SUBQ         $+1, R11
+	JGT          loop3
+	MOVQ         BX, R12
+	VMOVUPS      Z0, (R12)
+	VMOVUPS      Z4, 64(R12)
+	VMOVUPS      Z8, 128(R12)
+	VMOVUPS      Z12, 192(R12)
+	VMOVUPS      Z16, 256(R12)
+	VMOVUPS      Z20, 320(R12)
+	MOVQ         cStride+88(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      Z1, (R12)
+	VMOVUPS      Z5, 64(R12)
+	VMOVUPS      Z9, 128(R12)
+	VMOVUPS      Z13, 192(R12)
+	VMOVUPS      Z17, 256(R12)
+	VMOVUPS      Z21, 320(R12)
+	MOVQ         cStride+88(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      Z2, (R12)
+	VMOVUPS      Z6, 64(R12)
+	VMOVUPS      Z10, 128(R12)
+	VMOVUPS      Z14, 192(R12)
+	VMOVUPS      Z18, 256(R12)
+	VMOVUPS      Z22, 320(R12)
+	MOVQ         cStride+88(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      Z3, (R12)
+	VMOVUPS      Z7, 64(R12)
+	VMOVUPS      Z11, 128(R12)
+	VMOVUPS      Z15, 192(R12)
+	VMOVUPS      Z19, 256(R12)
+	VMOVUPS      Z23, 320(R12)
+	ADDQ         $+384, BX
+	ADDQ         $+24, CX
+	ADDQ         $-6, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z4
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      256(SI), Z16
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z1
+	VMOVUPS      64(SI), Z5
+	VMOVUPS      128(SI), Z9
+	VMOVUPS      192(SI), Z13
+	VMOVUPS      256(SI), Z17
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z6
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z14
+	VMOVUPS      256(SI), Z18
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z3
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      128(SI), Z11
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      256(SI), Z19
+	MOVQ         b_base+48(FP), DI
+	MOVQ         DI, R8
+	MOVQ         bStride+104(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	MOVQ         R8, R9
+	MOVQ         bStride+104(FP), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         R9, R10
+	MOVQ         bStride+104(FP), R11
+	LEAQ         (R10)(R11*4), R10
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R11
+
+loop4:
+	VMOVUPS      (DI), Z20
+	VPSRLD       $0x10, Z20, Z20
+	VPSLLD       $0x10, Z20, Z20
+	VMOVUPS      (R8), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VMOVUPS      (R9), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VMOVUPS      (R10), Z23
+	VPSRLD       $0x10, Z23, Z23
+	VPSLLD       $0x10, Z23, Z23
+	VBROADCASTSS (SI), Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z0
+	VFMADD231PS  Z24, Z21, Z1
+	VFMADD231PS  Z24, Z22, Z2
+	VFMADD231PS  Z24, Z23, Z3
+	VBROADCASTSS 4(SI), Z25
+	VPSRLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z25, Z25
+	VFMADD231PS  Z25, Z20, Z4
+	VFMADD231PS  Z25, Z21, Z5
+	VFMADD231PS  Z25, Z22, Z6
+	VFMADD231PS  Z25, Z23, Z7
+	VBROADCASTSS 8(SI), Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z8
+	VFMADD231PS  Z24, Z21, Z9
+	VFMADD231PS  Z24, Z22, Z10
+	VFMADD231PS  Z24, Z23, Z11
+	VBROADCASTSS 12(SI), Z25
+	VPSRLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z25, Z25
+	VFMADD231PS  Z25, Z20, Z12
+	VFMADD231PS  Z25, Z21, Z13
+	VFMADD231PS  Z25, Z22, Z14
+	VFMADD231PS  Z25, Z23, Z15
+	VBROADCASTSS 16(SI), Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z16
+	VFMADD231PS  Z24, Z21, Z17
+	VFMADD231PS  Z24, Z22, Z18
+	VFMADD231PS  Z24, Z23, Z19
+	VMOVUPS      (DI), Z20
+	VPSLLD       $0x10, Z20, Z20
+	VMOVUPS      (R8), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VMOVUPS      (R9), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VMOVUPS      (R10), Z23
+	VPSLLD       $0x10, Z23, Z23
+	VBROADCASTSS (SI), Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z0
+	VFMADD231PS  Z24, Z21, Z1
+	VFMADD231PS  Z24, Z22, Z2
+	VFMADD231PS  Z24, Z23, Z3
+	VBROADCASTSS 4(SI), Z25
+	VPSLLD       $0x10, Z25, Z25
+	VFMADD231PS  Z25, Z20, Z4
+	VFMADD231PS  Z25, Z21, Z5
+	VFMADD231PS  Z25, Z22, Z6
+	VFMADD231PS  Z25, Z23, Z7
+	VBROADCASTSS 8(SI), Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z8
+	VFMADD231PS  Z24, Z21, Z9
+	VFMADD231PS  Z24, Z22, Z10
+	VFMADD231PS  Z24, Z23, Z11
+	VBROADCASTSS 12(SI), Z25
+	VPSLLD       $0x10, Z25, Z25
+	VFMADD231PS  Z25, Z20, Z12
+	VFMADD231PS  Z25, Z21, Z13
+	VFMADD231PS  Z25, Z22, Z14
+	VFMADD231PS  Z25, Z23, Z15
+	VBROADCASTSS 16(SI), Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z16
+	VFMADD231PS  Z24, Z21, Z17
+	VFMADD231PS  Z24, Z22, Z18
+	VFMADD231PS  Z24, Z23, Z19
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	SUBQ         $+1, R11
+	JGT          loop4
+	MOVQ         BX, R12
+	VMOVUPS      Z0, (R12)
+	VMOVUPS      Z4, 64(R12)
+	VMOVUPS      Z8, 128(R12)
+	VMOVUPS      Z12, 192(R12)
+	VMOVUPS      Z16, 256(R12)
+	MOVQ         cStride+88(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      Z1, (R12)
+	VMOVUPS      Z5, 64(R12)
+	VMOVUPS      Z9, 128(R12)
+	VMOVUPS      Z13, 192(R12)
+	VMOVUPS      Z17, 256(R12)
+	MOVQ         cStride+88(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      Z2, (R12)
+	VMOVUPS      Z6, 64(R12)
+	VMOVUPS      Z10, 128(R12)
+	VMOVUPS      Z14, 192(R12)
+	VMOVUPS      Z18, 256(R12)
+	MOVQ         cStride+88(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      Z3, (R12)
+	VMOVUPS      Z7, 64(R12)
+	VMOVUPS      Z11, 128(R12)
+	VMOVUPS      Z15, 192(R12)
+	VMOVUPS      Z19, 256(R12)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z4
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      192(SI), Z12
+	VMOVUPS      256(SI), Z16
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z1
+	VMOVUPS      64(SI), Z5
+	VMOVUPS      128(SI), Z9
+	VMOVUPS      192(SI), Z13
+	VMOVUPS      256(SI), Z17
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z6
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z14
+	VMOVUPS      256(SI), Z18
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z3
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      128(SI), Z11
+	VMOVUPS      192(SI), Z15
+	VMOVUPS      256(SI), Z19
+	MOVQ         b_base+48(FP), DI
+	MOVQ         DI, R8
+	MOVQ         bStride+104(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	MOVQ         R8, R9
+	MOVQ         bStride+104(FP), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         R9, R10
+	MOVQ         bStride+104(FP), R11
+	LEAQ         (R10)(R11*4), R10
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R11
+
+loop5:
+	VMOVUPS      (DI), Z20
+	VPSRLD       $0x10, Z20, Z20
+	VPSLLD       $0x10, Z20, Z20
+	VMOVUPS      (R8), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VMOVUPS      (R9), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VMOVUPS      (R10), Z23
+	VPSRLD       $0x10, Z23, Z23
+	VPSLLD       $0x10, Z23, Z23
+	VBROADCASTSS (SI), Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z0
+	VFMADD231PS  Z24, Z21, Z1
+	VFMADD231PS  Z24, Z22, Z2
+	VFMADD231PS  Z24, Z23, Z3
+	VBROADCASTSS 4(SI), Z25
+	VPSRLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z25, Z25
+	VFMADD231PS  Z25, Z20, Z4
+	VFMADD231PS  Z25, Z21, Z5
+	VFMADD231PS  Z25, Z22, Z6
+	VFMADD231PS  Z25, Z23, Z7
+	VBROADCASTSS 8(SI), Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z8
+	VFMADD231PS  Z24, Z21, Z9
+	VFMADD231PS  Z24, Z22, Z10
+	VFMADD231PS  Z24, Z23, Z11
+	VBROADCASTSS 12(SI), Z25
+	VPSRLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z25, Z25
+	VFMADD231PS  Z25, Z20, Z12
+	VFMADD231PS  Z25, Z21, Z13
+	VFMADD231PS  Z25, Z22, Z14
+	VFMADD231PS  Z25, Z23, Z15
+	VBROADCASTSS 16(SI), Z24
+	VPSRLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z16
+	VFMADD231PS  Z24, Z21, Z17
+	VFMADD231PS  Z24, Z22, Z18
+	VFMADD231PS  Z24, Z23, Z19
+	VMOVUPS      (DI), Z20
+	VPSLLD       $0x10, Z20, Z20
+	VMOVUPS      (R8), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VMOVUPS      (R9), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VMOVUPS      (R10), Z23
+	VPSLLD       $0x10, Z23, Z23
+	VBROADCASTSS (SI), Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z0
+	VFMADD231PS  Z24, Z21, Z1
+	VFMADD231PS  Z24, Z22, Z2
+	VFMADD231PS  Z24, Z23, Z3
+	VBROADCASTSS 4(SI), Z25
+	VPSLLD       $0x10, Z25, Z25
+	VFMADD231PS  Z25, Z20, Z4
+	VFMADD231PS  Z25, Z21, Z5
+	VFMADD231PS  Z25, Z22, Z6
+	VFMADD231PS  Z25, Z23, Z7
+	VBROADCASTSS 8(SI), Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z8
+	VFMADD231PS  Z24, Z21, Z9
+	VFMADD231PS  Z24, Z22, Z10
+	VFMADD231PS  Z24, Z23, Z11
+	VBROADCASTSS 12(SI), Z25
+	VPSLLD       $0x10, Z25, Z25
+	VFMADD231PS  Z25, Z20, Z12
+	VFMADD231PS  Z25, Z21, Z13
+	VFMADD231PS  Z25, Z22, Z14
+	VFMADD231PS  Z25, Z23, Z15
+	VBROADCASTSS 16(SI), Z24
+	VPSLLD       $0x10, Z24, Z24
+	VFMADD231PS  Z24, Z20, Z16
+	VFMADD231PS  Z24, Z21, Z17
+	VFMADD231PS  Z24, Z22, Z18
+	VFMADD231PS  Z24, Z23, Z19
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	ADDQ         $+64, R10
+	SUBQ         $+1, R11
+	JGT          loop5
+	MOVQ         BX, R12
+	VMOVUPS      Z0, (R12)
+	VMOVUPS      Z4, 64(R12)
+	VMOVUPS      Z8, 128(R12)
+	VMOVUPS      Z12, 192(R12)
+	VMOVUPS      Z16, 256(R12)
+	MOVQ         cStride+88(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      Z1, (R12)
+	VMOVUPS      Z5, 64(R12)
+	VMOVUPS      Z9, 128(R12)
+	VMOVUPS      Z13, 192(R12)
+	VMOVUPS      Z17, 256(R12)
+	MOVQ         cStride+88(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      Z2, (R12)
+	VMOVUPS      Z6, 64(R12)
+	VMOVUPS      Z10, 128(R12)
+	VMOVUPS      Z14, 192(R12)
+	VMOVUPS      Z18, 256(R12)
+	MOVQ         cStride+88(FP), R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      Z3, (R12)
+	VMOVUPS      Z7, 64(R12)
+	VMOVUPS      Z11, 128(R12)
+	VMOVUPS      Z15, 192(R12)
+	VMOVUPS      Z19, 256(R12)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         aStride+96(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	ADDQ         $-64, CX
+	JMP          panel1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addTransposed3HalvesAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+// Requires: AVX, AVX512F
+TEXT ·addTransposed3HalvesAVX512(SB), NOSPLIT, $0-112
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+panel1:
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z9
+	VMOVUPS 256(SI), Z12
+	VMOVUPS 320(SI), Z15
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z4
+	VMOVUPS 128(SI), Z7
+	VMOVUPS 192(SI), Z10
+	VMOVUPS 256(SI), Z13
+	VMOVUPS 320(SI), Z16
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z2
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z8
+	VMOVUPS 192(SI), Z11
+	VMOVUPS 256(SI), Z14
+	VMOVUPS 320(SI), Z17
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    R8, R9
+	MOVQ    bStride+104(FP), R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R10
+
+loop3:
+	VMOVUPS      (DI), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      (R8), Z19
+	VPSRLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VMOVUPS      (R9), Z20
+	VPSRLD       $0x10, Z20, Z20
+	VPSLLD       $0x10, Z20, Z20
+	VBROADCASTSS (SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z0
+	VFMADD231PS  Z21, Z19, Z1
+	VFMADD231PS  Z21, Z20, Z2
+	VBROADCASTSS 4(SI), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z3
+	VFMADD231PS  Z22, Z19, Z4
+	VFMADD231PS  Z22, Z20, Z5
+	VBROADCASTSS 8(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z8
+	VBROADCASTSS 12(SI), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z9
+	VFMADD231PS  Z22, Z19, Z10
+	VFMADD231PS  Z22, Z20, Z11
+	VBROADCASTSS 16(SI), Z21
+	VPSRLD       $0x10, Z21, Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z12
+	VFMADD231PS  Z21, Z19, Z13
+	VFMADD231PS  Z21, Z20, Z14
+	VBROADCASTSS 20(SI), Z22
+	VPSRLD       $0x10, Z22, Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z15
+	VFMADD231PS  Z22, Z19, Z16
+	VFMADD231PS  Z22, Z20, Z17
+	VMOVUPS      (DI), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VMOVUPS      (R8), Z19
+	VPSLLD       $0x10, Z19, Z19
+	VMOVUPS      (R9), Z20
+	VPSLLD       $0x10, Z20, Z20
+	VBROADCASTSS (SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z0
+	VFMADD231PS  Z21, Z19, Z1
+	VFMADD231PS  Z21, Z20, Z2
+	VBROADCASTSS 4(SI), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z3
+	VFMADD231PS  Z22, Z19, Z4
+	VFMADD231PS  Z22, Z20, Z5
+	VBROADCASTSS 8(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z8
+	VBROADCASTSS 12(SI), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z9
+	VFMADD231PS  Z22, Z19, Z10
+	VFMADD231PS  Z22, Z20, Z11
+	VBROADCASTSS 16(SI), Z21
+	VPSLLD       $0x10, Z21, Z21
+	VFMADD231PS  Z21, Z18, Z12
+	VFMADD231PS  Z21, Z19, Z13
+	VFMADD231PS  Z21, Z20, Z14
+	VBROADCASTSS 20(SI), Z22
+	VPSLLD       $0x10, Z22, Z22
+	VFMADD231PS  Z22, Z18, Z15
+	VFMADD231PS  Z22, Z19, Z16
+	VFMADD231PS  Z22, Z20, Z17
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	SUBQ         $+1, R10
+	JGT          loop3
+	MOVQ         BX, R11
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      Z3, 64(R11)
+	VMOVUPS      Z6, 128(R11)
+	VMOVUPS      Z9, 192(R11)
+	VMOVUPS      Z12, 256(R11)
+	VMOVUPS      Z15, 320(R11)
+	MOVQ         cStride+88(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z4, 64(R11)
+	VMOVUPS      Z7, 128(R11)
+	VMOVUPS      Z10, 192(R11)
+	VMOVUPS      Z13, 256(R11)
+	VMOVUPS      Z16, 320(R11)
+	MOVQ         cStride+88(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      Z2, (R11)
+	VMOVUPS      Z5, 64(R11)
+	VMOVUPS      Z8, 128(R11)
+	VMOVUPS      Z11, 192(R11)
+	VMOVUPS      Z14, 256(R11)
+	VMOVUPS      Z17, 320(R11)
+	ADDQ         $+384, BX
+	ADDQ         $+24, CX
+	ADDQ         $-6, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z3
+	VMOVUPS      128(SI), Z6
+	VMOVUPS      192(SI), Z9
+	VMOVUPS      256(SI), Z12
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z1
+	VMOVUPS      64(SI), Z4
+	VMOVUPS      128(SI), Z7
+	VMOVUPS      192(SI), Z10
+	VMOVUPS      256(SI), Z13
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z5
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      192(SI), Z11
+	VMOVUPS      256(SI), Z14
+	MOVQ         b_base+48(FP), DI
+	MOVQ         DI, R8
+	MOVQ         bStride+104(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	MOVQ         R8, R9
+	MOVQ         bStride+104(FP), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R10
+
+loop4:
+	VMOVUPS      (DI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VMOVUPS      (R8), Z16
+	VPSRLD       $0x10, Z16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	VMOVUPS      (R9), Z17
+	VPSRLD       $0x10, Z17, Z17
+	VPSLLD       $0x10, Z17, Z17
+	VBROADCASTSS (SI), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z0
+	VFMADD231PS  Z18, Z16, Z1
+	VFMADD231PS  Z18, Z17, Z2
+	VBROADCASTSS 4(SI), Z19
+	VPSRLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VFMADD231PS  Z19, Z15, Z3
+	VFMADD231PS  Z19, Z16, Z4
+	VFMADD231PS  Z19, Z17, Z5
+	VBROADCASTSS 8(SI), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z6
+	VFMADD231PS  Z18, Z16, Z7
+	VFMADD231PS  Z18, Z17, Z8
+	VBROADCASTSS 12(SI), Z19
+	VPSRLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VFMADD231PS  Z19, Z15, Z9
+	VFMADD231PS  Z19, Z16, Z10
+	VFMADD231PS  Z19, Z17, Z11
+	VBROADCASTSS 16(SI), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z12
+	VFMADD231PS  Z18, Z16, Z13
+	VFMADD231PS  Z18, Z17, Z14
+	VMOVUPS      (DI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VMOVUPS      (R8), Z16
+	VPSLLD       $0x10, Z16, Z16
+	VMOVUPS      (R9), Z17
+	VPSLLD       $0x10, Z17, Z17
+	VBROADCASTSS (SI), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z0
+	VFMADD231PS  Z18, Z16, Z1
+	VFMADD231PS  Z18, Z17, Z2
+	VBROADCASTSS 4(SI), Z19
+	VPSLLD       $0x10, Z19, Z19
+	VFMADD231PS  Z19, Z15, Z3
+	VFMADD231PS  Z19, Z16, Z4
+	VFMADD231PS  Z19, Z17, Z5
+	VBROADCASTSS 8(SI), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z6
+	VFMADD231PS  Z18, Z16, Z7
+	VFMADD231PS  Z18, Z17, Z8
+	VBROADCASTSS 12(SI), Z19
+	VPSLLD       $0x10, Z19, Z19
+	VFMADD231PS  Z19, Z15, Z9
+	VFMADD231PS  Z19, Z16, Z10
+	VFMADD231PS  Z19, Z17, Z11
+	VBROADCASTSS 16(SI), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z12
+	VFMADD231PS  Z18, Z16, Z13
+	VFMADD231PS  Z18, Z17, Z14
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	SUBQ         $+1, R10
+	JGT          loop4
+	MOVQ         BX, R11
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      Z3, 64(R11)
+	VMOVUPS      Z6, 128(R11)
+	VMOVUPS      Z9, 192(R11)
+	VMOVUPS      Z12, 256(R11)
+	MOVQ         cStride+88(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z4, 64(R11)
+	VMOVUPS      Z7, 128(R11)
+	VMOVUPS      Z10, 192(R11)
+	VMOVUPS      Z13, 256(R11)
+	MOVQ         cStride+88(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      Z2, (R11)
+	VMOVUPS      Z5, 64(R11)
+	VMOVUPS      Z8, 128(R11)
+	VMOVUPS      Z11, 192(R11)
+	VMOVUPS      Z14, 256(R11)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z3
+	VMOVUPS      128(SI), Z6
+	VMOVUPS      192(SI), Z9
+	VMOVUPS      256(SI), Z12
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z1
+	VMOVUPS      64(SI), Z4
+	VMOVUPS      128(SI), Z7
+	VMOVUPS      192(SI), Z10
+	VMOVUPS      256(SI), Z13
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z2
+	VMOVUPS      64(SI), Z5
+	VMOVUPS      128(SI), Z8
+	VMOVUPS      192(SI), Z11
+	VMOVUPS      256(SI), Z14
+	MOVQ         b_base+48(FP), DI
+	MOVQ         DI, R8
+	MOVQ         bStride+104(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	MOVQ         R8, R9
+	MOVQ         bStride+104(FP), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R10
+
+loop5:
+	VMOVUPS      (DI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VMOVUPS      (R8), Z16
+	VPSRLD       $0x10, Z16, Z16
+	VPSLLD       $0x10, Z16, Z16
+	VMOVUPS      (R9), Z17
+	VPSRLD       $0x10, Z17, Z17
+	VPSLLD       $0x10, Z17, Z17
+	VBROADCASTSS (SI), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z0
+	VFMADD231PS  Z18, Z16, Z1
+	VFMADD231PS  Z18, Z17, Z2
+	VBROADCASTSS 4(SI), Z19
+	VPSRLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VFMADD231PS  Z19, Z15, Z3
+	VFMADD231PS  Z19, Z16, Z4
+	VFMADD231PS  Z19, Z17, Z5
+	VBROADCASTSS 8(SI), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z6
+	VFMADD231PS  Z18, Z16, Z7
+	VFMADD231PS  Z18, Z17, Z8
+	VBROADCASTSS 12(SI), Z19
+	VPSRLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z19, Z19
+	VFMADD231PS  Z19, Z15, Z9
+	VFMADD231PS  Z19, Z16, Z10
+	VFMADD231PS  Z19, Z17, Z11
+	VBROADCASTSS 16(SI), Z18
+	VPSRLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z12
+	VFMADD231PS  Z18, Z16, Z13
+	VFMADD231PS  Z18, Z17, Z14
+	VMOVUPS      (DI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VMOVUPS      (R8), Z16
+	VPSLLD       $0x10, Z16, Z16
+	VMOVUPS      (R9), Z17
+	VPSLLD       $0x10, Z17, Z17
+	VBROADCASTSS (SI), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z0
+	VFMADD231PS  Z18, Z16, Z1
+	VFMADD231PS  Z18, Z17, Z2
+	VBROADCASTSS 4(SI), Z19
+	VPSLLD       $0x10, Z19, Z19
+	VFMADD231PS  Z19, Z15, Z3
+	VFMADD231PS  Z19, Z16, Z4
+	VFMADD231PS  Z19, Z17, Z5
+	VBROADCASTSS 8(SI), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z6
+	VFMADD231PS  Z18, Z16, Z7
+	VFMADD231PS  Z18, Z17, Z8
+	VBROADCASTSS 12(SI), Z19
+	VPSLLD       $0x10, Z19, Z19
+	VFMADD231PS  Z19, Z15, Z9
+	VFMADD231PS  Z19, Z16, Z10
+	VFMADD231PS  Z19, Z17, Z11
+	VBROADCASTSS 16(SI), Z18
+	VPSLLD       $0x10, Z18, Z18
+	VFMADD231PS  Z18, Z15, Z12
+	VFMADD231PS  Z18, Z16, Z13
+	VFMADD231PS  Z18, Z17, Z14
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	ADDQ         $+64, R9
+	SUBQ         $+1, R10
+	JGT          loop5
+	MOVQ         BX, R11
+	VMOVUPS      Z0, (R11)
+	VMOVUPS      Z3, 64(R11)
+	VMOVUPS      Z6, 128(R11)
+	VMOVUPS      Z9, 192(R11)
+	VMOVUPS      Z12, 256(R11)
+	MOVQ         cStride+88(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z4, 64(R11)
+	VMOVUPS      Z7, 128(R11)
+	VMOVUPS      Z10, 192(R11)
+	VMOVUPS      Z13, 256(R11)
+	MOVQ         cStride+88(FP), R12
+	LEAQ         (R11)(R12*4), R11
+	VMOVUPS      Z2, (R11)
+	VMOVUPS      Z5, 64(R11)
+	VMOVUPS      Z8, 128(R11)
+	VMOVUPS      Z11, 192(R11)
+	VMOVUPS      Z14, 256(R11)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         aStride+96(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	ADDQ         $-64, CX
+	JMP          panel1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addTransposed2HalvesAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+// Requires: AVX, AVX512F
+TEXT ·addTransposed2HalvesAVX512(SB), NOSPLIT, $0-112
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+panel1:
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z4
+	VMOVUPS 192(SI), Z6
+	VMOVUPS 256(SI), Z8
+	VMOVUPS 320(SI), Z10
+	MOVQ    cStride+88(FP), DI
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z3
+	VMOVUPS 128(SI), Z5
+	VMOVUPS 192(SI), Z7
+	VMOVUPS 256(SI), Z9
+	VMOVUPS 320(SI), Z11
+	MOVQ    b_base+48(FP), DI
+	MOVQ    DI, R8
+	MOVQ    bStride+104(FP), R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R9
+
+loop3:
+	VMOVUPS      (DI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      (R8), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VBROADCASTSS (SI), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS 4(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z3
+	VBROADCASTSS 8(SI), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS 12(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VBROADCASTSS 16(SI), Z14
+	VPSRLD       $0x10, Z14, Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS 20(SI), Z15
+	VPSRLD       $0x10, Z15, Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z10
+	VFMADD231PS  Z15, Z13, Z11
+	VMOVUPS      (DI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VMOVUPS      (R8), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VBROADCASTSS (SI), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS 4(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z2
+	VFMADD231PS  Z15, Z13, Z3
+	VBROADCASTSS 8(SI), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS 12(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VBROADCASTSS 16(SI), Z14
+	VPSLLD       $0x10, Z14, Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS 20(SI), Z15
+	VPSLLD       $0x10, Z15, Z15
+	VFMADD231PS  Z15, Z12, Z10
+	VFMADD231PS  Z15, Z13, Z11
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
+	JGT          loop3
+	MOVQ         BX, R10
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z2, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z6, 192(R10)
+	VMOVUPS      Z8, 256(R10)
+	VMOVUPS      Z10, 320(R10)
+	MOVQ         cStride+88(FP), R11
+	LEAQ         (R10)(R11*4), R10
+	VMOVUPS      Z1, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z5, 128(R10)
+	VMOVUPS      Z7, 192(R10)
+	VMOVUPS      Z9, 256(R10)
+	VMOVUPS      Z11, 320(R10)
+	ADDQ         $+384, BX
+	ADDQ         $+24, CX
+	ADDQ         $-6, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z2
+	VMOVUPS      128(SI), Z4
+	VMOVUPS      192(SI), Z6
+	VMOVUPS      256(SI), Z8
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z1
+	VMOVUPS      64(SI), Z3
+	VMOVUPS      128(SI), Z5
+	VMOVUPS      192(SI), Z7
+	VMOVUPS      256(SI), Z9
+	MOVQ         b_base+48(FP), DI
+	MOVQ         DI, R8
+	MOVQ         bStride+104(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R9
+
+loop4:
+	VMOVUPS      (DI), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VMOVUPS      (R8), Z11
+	VPSRLD       $0x10, Z11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS (SI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z0
+	VFMADD231PS  Z12, Z11, Z1
+	VBROADCASTSS 4(SI), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z10, Z2
+	VFMADD231PS  Z13, Z11, Z3
+	VBROADCASTSS 8(SI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z5
+	VBROADCASTSS 12(SI), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	VBROADCASTSS 16(SI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z8
+	VFMADD231PS  Z12, Z11, Z9
+	VMOVUPS      (DI), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VMOVUPS      (R8), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS (SI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z0
+	VFMADD231PS  Z12, Z11, Z1
+	VBROADCASTSS 4(SI), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z10, Z2
+	VFMADD231PS  Z13, Z11, Z3
+	VBROADCASTSS 8(SI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z5
+	VBROADCASTSS 12(SI), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	VBROADCASTSS 16(SI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z8
+	VFMADD231PS  Z12, Z11, Z9
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
+	JGT          loop4
+	MOVQ         BX, R10
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z2, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z6, 192(R10)
+	VMOVUPS      Z8, 256(R10)
+	MOVQ         cStride+88(FP), R11
+	LEAQ         (R10)(R11*4), R10
+	VMOVUPS      Z1, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z5, 128(R10)
+	VMOVUPS      Z7, 192(R10)
+	VMOVUPS      Z9, 256(R10)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z2
+	VMOVUPS      128(SI), Z4
+	VMOVUPS      192(SI), Z6
+	VMOVUPS      256(SI), Z8
+	MOVQ         cStride+88(FP), DI
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Z1
+	VMOVUPS      64(SI), Z3
+	VMOVUPS      128(SI), Z5
+	VMOVUPS      192(SI), Z7
+	VMOVUPS      256(SI), Z9
+	MOVQ         b_base+48(FP), DI
+	MOVQ         DI, R8
+	MOVQ         bStride+104(FP), R9
+	LEAQ         (R8)(R9*4), R8
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R9
+
+loop5:
+	VMOVUPS      (DI), Z10
+	VPSRLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z10, Z10
+	VMOVUPS      (R8), Z11
+	VPSRLD       $0x10, Z11, Z11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS (SI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z0
+	VFMADD231PS  Z12, Z11, Z1
+	VBROADCASTSS 4(SI), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z10, Z2
+	VFMADD231PS  Z13, Z11, Z3
+	VBROADCASTSS 8(SI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z5
+	VBROADCASTSS 12(SI), Z13
+	VPSRLD       $0x10, Z13, Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	VBROADCASTSS 16(SI), Z12
+	VPSRLD       $0x10, Z12, Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z8
+	VFMADD231PS  Z12, Z11, Z9
+	VMOVUPS      (DI), Z10
+	VPSLLD       $0x10, Z10, Z10
+	VMOVUPS      (R8), Z11
+	VPSLLD       $0x10, Z11, Z11
+	VBROADCASTSS (SI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z0
+	VFMADD231PS  Z12, Z11, Z1
+	VBROADCASTSS 4(SI), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z10, Z2
+	VFMADD231PS  Z13, Z11, Z3
+	VBROADCASTSS 8(SI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z5
+	VBROADCASTSS 12(SI), Z13
+	VPSLLD       $0x10, Z13, Z13
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	VBROADCASTSS 16(SI), Z12
+	VPSLLD       $0x10, Z12, Z12
+	VFMADD231PS  Z12, Z10, Z8
+	VFMADD231PS  Z12, Z11, Z9
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	ADDQ         $+64, R8
+	SUBQ         $+1, R9
+	JGT          loop5
+	MOVQ         BX, R10
+	VMOVUPS      Z0, (R10)
+	VMOVUPS      Z2, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z6, 192(R10)
+	VMOVUPS      Z8, 256(R10)
+	MOVQ         cStride+88(FP), R11
+	LEAQ         (R10)(R11*4), R10
+	VMOVUPS      Z1, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z5, 128(R10)
+	VMOVUPS      Z7, 192(R10)
+	VMOVUPS      Z9, 256(R10)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         aStride+96(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	ADDQ         $-64, CX
+	JMP          panel1
+
+done2:
+	VZEROUPPER
+	RET
+
+// func addTransposed1HalvesAVX512(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+// Requires: AVX, AVX512F
+TEXT ·addTransposed1HalvesAVX512(SB), NOSPLIT, $0-112
+	MOVQ c_base+0(FP), BX
+	MOVQ a_base+24(FP), CX
+	MOVQ rows+72(FP), DX
+
+panel1:
+	MOVQ    BX, SI
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	MOVQ    b_base+48(FP), DI
+	MOVQ    CX, SI
+	MOVQ    depth+80(FP), R8
+
+loop3:
+	VMOVUPS      (DI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS (SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS 4(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VBROADCASTSS 8(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS 12(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z3
+	VBROADCASTSS 16(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS 20(SI), Z8
+	VPSRLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z5
+	VMOVUPS      (DI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VBROADCASTSS (SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS 4(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z1
+	VBROADCASTSS 8(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS 12(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z3
+	VBROADCASTSS 16(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS 20(SI), Z8
+	VPSLLD       $0x10, Z8, Z8
+	VFMADD231PS  Z8, Z6, Z5
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
+	JGT          loop3
+	MOVQ         BX, R9
+	VMOVUPS      Z0, (R9)
+	VMOVUPS      Z1, 64(R9)
+	VMOVUPS      Z2, 128(R9)
+	VMOVUPS      Z3, 192(R9)
+	VMOVUPS      Z4, 256(R9)
+	VMOVUPS      Z5, 320(R9)
+	ADDQ         $+384, BX
+	ADDQ         $+24, CX
+	ADDQ         $-6, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z1
+	VMOVUPS      128(SI), Z2
+	VMOVUPS      192(SI), Z3
+	VMOVUPS      256(SI), Z4
+	MOVQ         b_base+48(FP), DI
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R8
+
+loop4:
+	VMOVUPS      (DI), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS 4(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z5, Z1
+	VBROADCASTSS 8(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS 12(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z5, Z3
+	VBROADCASTSS 16(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z4
+	VMOVUPS      (DI), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS 4(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z5, Z1
+	VBROADCASTSS 8(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS 12(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z5, Z3
+	VBROADCASTSS 16(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
+	JGT          loop4
+	MOVQ         BX, R9
+	VMOVUPS      Z0, (R9)
+	VMOVUPS      Z1, 64(R9)
+	VMOVUPS      Z2, 128(R9)
+	VMOVUPS      Z3, 192(R9)
+	VMOVUPS      Z4, 256(R9)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         BX, SI
+	VMOVUPS      (SI), Z0
+	VMOVUPS      64(SI), Z1
+	VMOVUPS      128(SI), Z2
+	VMOVUPS      192(SI), Z3
+	VMOVUPS      256(SI), Z4
+	MOVQ         b_base+48(FP), DI
+	MOVQ         CX, SI
+	MOVQ         depth+80(FP), R8
+
+loop5:
+	VMOVUPS      (DI), Z5
+	VPSRLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS 4(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z5, Z1
+	VBROADCASTSS 8(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS 12(SI), Z7
+	VPSRLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z5, Z3
+	VBROADCASTSS 16(SI), Z6
+	VPSRLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z4
+	VMOVUPS      (DI), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS 4(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z5, Z1
+	VBROADCASTSS 8(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS 12(SI), Z7
+	VPSLLD       $0x10, Z7, Z7
+	VFMADD231PS  Z7, Z5, Z3
+	VBROADCASTSS 16(SI), Z6
+	VPSLLD       $0x10, Z6, Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         $+64, SI
+	ADDQ         $+64, DI
+	SUBQ         $+1, R8
+	JGT          loop5
+	MOVQ         BX, R9
+	VMOVUPS      Z0, (R9)
+	VMOVUPS      Z1, 64(R9)
+	VMOVUPS      Z2, 128(R9)
+	VMOVUPS      Z3, 192(R9)
+	VMOVUPS      Z4, 256(R9)
+	ADDQ         $+320, BX
+	ADDQ         $+20, CX
+	ADDQ         $-5, DX
+	CMPQ         DX, $+1
+	JLT          done2
+	MOVQ         aStride+96(FP), SI
+	LEAQ         (CX)(SI*4), CX
+	ADDQ         $-64, CX
+	JMP          panel1
+
+done2:
+	VZEROUPPER
+	RET
+
 // func gather8AVX512(c []float32, b []float32, offsets []int32, index []int32, value []float32, rows int, cStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·gather8AVX512(SB), NOSPLIT, $0-212
@@ -4141,8 +16269,7 @@ loop6:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Z8
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VFMADD231PS  (R11), Z8, Z0
 	LEAQ         (R11)(R8*4), R11
@@ -4333,8 +16460,7 @@ loop6:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Z4
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VFMADD231PS  (R11), Z4, Z0
 	LEAQ         (R11)(R8*4), R11
@@ -4463,8 +16589,7 @@ loop6:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Z2
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VFMADD231PS  (R11), Z2, Z0
 	LEAQ         (R11)(R8*4), R11
@@ -4562,8 +16687,7 @@ loop6:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Z1
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VFMADD231PS  (R11), Z1, Z0
 	ADDQ         $+4, SI
@@ -4651,8 +16775,7 @@ loop3:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Z8
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VMOVUPS      (R11), Z9
 	VFMADD231PS  Z8, Z0, Z9
@@ -4732,8 +16855,7 @@ loop3:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Z4
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VMOVUPS      (R11), Z5
 	VFMADD231PS  Z4, Z0, Z5
@@ -4791,8 +16913,7 @@ loop3:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Z2
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VMOVUPS      (R11), Z3
 	VFMADD231PS  Z2, Z0, Z3
@@ -4839,8 +16960,7 @@ loop3:
 	MOVL         (SI), R10
 	VBROADCASTSS (DI), Z1
 	MOVQ         b_base+24(FP), R11
-	LEAQ         (R10)(R10*1), AX
-	SHLQ         $0x05, AX
+	IMUL3Q       $0x00000040, R10, AX
 	LEAQ         (R11)(AX*1), R11
 	VMOVUPS      (R11), Z2
 	VFMADD231PS  Z1, Z0, Z2
@@ -4892,6 +17012,64 @@ loop2:
 	ADDQ          $+64, CX
 	SUBQ          $+1, SI
 	JGT           loop1
+	VZEROUPPER
+	RET
+
+// func findZerosAVX512(masks []uint64, strip []float32, quarter int, rows int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·findZerosAVX512(SB), NOSPLIT, $0-64
+	MOVQ   masks_base+0(FP), BX
+	MOVQ   strip_base+24(FP), CX
+	MOVQ   quarter+48(FP), DX
+	LEAQ   (BX)(DX*2), BX
+	VXORPS Z1, Z1, Z1
+	MOVQ   rows+56(FP), SI
+
+loop1:
+	VMOVUPS  (CX), Z0
+	VPCMPEQD Z1, Z0, K1
+	VPMOVM2D K1, Z0
+	VPMOVD2M Z0, K1
+	KMOVW    K1, (BX)
+	ADDQ     $+64, CX
+	ADDQ     $+8, BX
+	SUBQ     $+1, SI
+	JGT      loop1
+	VZEROUPPER
+	RET
+
+// func pairAVX512(dst []float32, low []float32, high []float32, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pairAVX512(SB), NOSPLIT, $0-80
+	VBROADCASTSS constants<>+0(SB), Z0
+	VBROADCASTSS constants<>+4(SB), Z1
+	VBROADCASTSS constants<>+8(SB), Z2
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         low_base+24(FP), CX
+	MOVQ         high_base+48(FP), DX
+	MOVQ         n+72(FP), SI
+
+loop1:
+	VMOVUPS (BX), Z4
+	VMOVUPS (CX), Z5
+	VMOVUPS (DX), Z6
+	VPSRLD  $0x10, Z5, Z3
+	VANDPS  Z1, Z3, Z3
+	VPADDD  Z0, Z5, Z5
+	VPADDD  Z3, Z5, Z5
+	VPSRLD  $0x10, Z6, Z3
+	VANDPS  Z1, Z3, Z3
+	VPADDD  Z0, Z6, Z6
+	VPADDD  Z3, Z6, Z6
+	VPSRLD  $0x10, Z5, Z5
+	VANDPS  Z2, Z6, Z6
+	VORPS   Z6, Z5, Z4
+	VMOVUPS Z4, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	SUBQ    $+16, SI
+	JGT     loop1
 	VZEROUPPER
 	RET
 
@@ -5220,7 +17398,7 @@ TEXT ·squashAVX512(SB), NOSPLIT, $0-44
 	VBROADCASTSS slope+32(FP), Z0
 	VBROADCASTSS height+36(FP), Z1
 	VBROADCASTSS low+40(FP), Z2
-	VBROADCASTSS constants<>+0(SB), Z3
+	VBROADCASTSS constants<>+12(SB), Z3
 	VXORPS       Z3, Z0, Z0
 	MOVQ         x_base+0(FP), BX
 	MOVQ         n+24(FP), CX
@@ -5228,35 +17406,35 @@ TEXT ·squashAVX512(SB), NOSPLIT, $0-44
 loop1:
 	VMOVUPS      (BX), Z3
 	VMULPS       Z0, Z3, Z3
-	VBROADCASTSS constants<>+4(SB), Z6
+	VBROADCASTSS constants<>+16(SB), Z6
 	VMINPS       Z6, Z3, Z3
-	VBROADCASTSS constants<>+8(SB), Z6
+	VBROADCASTSS constants<>+20(SB), Z6
 	VMAXPS       Z6, Z3, Z3
-	VBROADCASTSS constants<>+12(SB), Z6
+	VBROADCASTSS constants<>+24(SB), Z6
 	VMULPS       Z6, Z3, Z4
 	VCVTPS2DQ    Z4, Z4
 	VCVTDQ2PS    Z4, Z5
-	VBROADCASTSS constants<>+16(SB), Z6
+	VBROADCASTSS constants<>+28(SB), Z6
 	VFMADD231PS  Z6, Z5, Z3
-	VBROADCASTSS constants<>+20(SB), Z6
-	VFMADD231PS  Z6, Z5, Z3
-	VBROADCASTSS constants<>+24(SB), Z6
-	VBROADCASTSS constants<>+28(SB), Z7
-	VFMADD231PS  Z3, Z6, Z7
 	VBROADCASTSS constants<>+32(SB), Z6
-	VFMADD231PS  Z3, Z7, Z6
-	VBROADCASTSS constants<>+36(SB), Z7
-	VFMADD231PS  Z3, Z6, Z7
-	VBROADCASTSS constants<>+40(SB), Z6
-	VFMADD231PS  Z3, Z7, Z6
-	VBROADCASTSS constants<>+44(SB), Z7
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS constants<>+36(SB), Z6
+	VBROADCASTSS constants<>+40(SB), Z7
 	VFMADD231PS  Z3, Z6, Z7
 	VBROADCASTSS constants<>+44(SB), Z6
+	VFMADD231PS  Z3, Z7, Z6
+	VBROADCASTSS constants<>+48(SB), Z7
+	VFMADD231PS  Z3, Z6, Z7
+	VBROADCASTSS constants<>+52(SB), Z6
+	VFMADD231PS  Z3, Z7, Z6
+	VBROADCASTSS constants<>+56(SB), Z7
+	VFMADD231PS  Z3, Z6, Z7
+	VBROADCASTSS constants<>+56(SB), Z6
 	VFMADD231PS  Z3, Z7, Z6
 	VORPS        Z6, Z6, Z3
 	VPSLLD       $0x17, Z4, Z4
 	VPADDD       Z4, Z3, Z3
-	VBROADCASTSS constants<>+44(SB), Z4
+	VBROADCASTSS constants<>+56(SB), Z4
 	VADDPS       Z4, Z3, Z3
 	VDIVPS       Z3, Z1, Z3
 	VADDPS       Z2, Z3, Z3
@@ -5307,15 +17485,15 @@ TEXT ·dropoutAVX512(SB), NOSPLIT, $0-68
 
 loop1:
 	VMOVUPS      (CX), Z5
-	VBROADCASTSS constants<>+48(SB), Z6
+	VBROADCASTSS constants<>+60(SB), Z6
 	VPMULLD      Z6, Z0, Z1
 	VPSRLD       $0x0f, Z1, Z2
 	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constants<>+52(SB), Z6
+	VBROADCASTSS constants<>+64(SB), Z6
 	VPMULLD      Z6, Z1, Z1
 	VPSRLD       $0x0f, Z1, Z2
 	VXORPS       Z2, Z1, Z1
-	VBROADCASTSS constants<>+56(SB), Z6
+	VBROADCASTSS constants<>+68(SB), Z6
 	VPMULLD      Z6, Z1, Z1
 	VPSRLD       $0x08, Z1, Z1
 	VCVTDQ2PS    Z1, Z1
@@ -5323,7 +17501,7 @@ loop1:
 	VPMOVM2D     K1, Z1
 	VMULPS       Z4, Z5, Z5
 	VANDPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+60(SB), Z6
+	VBROADCASTSS constants<>+72(SB), Z6
 	VPADDD       Z6, Z0, Z0
 	VMOVUPS      Z5, (CX)
 	ADDQ         $+64, CX
@@ -5346,73 +17524,73 @@ loop1:
 	VMOVUPS      (CX), Z4
 	VMOVUPS      (DX), Z5
 	VMULPS       Z5, Z3, Z3
-	VBROADCASTSS constants<>+0(SB), Z6
+	VBROADCASTSS constants<>+12(SB), Z6
 	VORPS        Z6, Z3, Z1
-	VBROADCASTSS constants<>+4(SB), Z8
+	VBROADCASTSS constants<>+16(SB), Z8
 	VMINPS       Z8, Z1, Z1
-	VBROADCASTSS constants<>+8(SB), Z8
+	VBROADCASTSS constants<>+20(SB), Z8
 	VMAXPS       Z8, Z1, Z1
-	VBROADCASTSS constants<>+12(SB), Z8
+	VBROADCASTSS constants<>+24(SB), Z8
 	VMULPS       Z8, Z1, Z6
 	VCVTPS2DQ    Z6, Z6
 	VCVTDQ2PS    Z6, Z7
-	VBROADCASTSS constants<>+16(SB), Z8
+	VBROADCASTSS constants<>+28(SB), Z8
 	VFMADD231PS  Z8, Z7, Z1
-	VBROADCASTSS constants<>+20(SB), Z8
-	VFMADD231PS  Z8, Z7, Z1
-	VBROADCASTSS constants<>+24(SB), Z8
-	VBROADCASTSS constants<>+28(SB), Z9
-	VFMADD231PS  Z1, Z8, Z9
 	VBROADCASTSS constants<>+32(SB), Z8
-	VFMADD231PS  Z1, Z9, Z8
-	VBROADCASTSS constants<>+36(SB), Z9
-	VFMADD231PS  Z1, Z8, Z9
-	VBROADCASTSS constants<>+40(SB), Z8
-	VFMADD231PS  Z1, Z9, Z8
-	VBROADCASTSS constants<>+44(SB), Z9
+	VFMADD231PS  Z8, Z7, Z1
+	VBROADCASTSS constants<>+36(SB), Z8
+	VBROADCASTSS constants<>+40(SB), Z9
 	VFMADD231PS  Z1, Z8, Z9
 	VBROADCASTSS constants<>+44(SB), Z8
+	VFMADD231PS  Z1, Z9, Z8
+	VBROADCASTSS constants<>+48(SB), Z9
+	VFMADD231PS  Z1, Z8, Z9
+	VBROADCASTSS constants<>+52(SB), Z8
+	VFMADD231PS  Z1, Z9, Z8
+	VBROADCASTSS constants<>+56(SB), Z9
+	VFMADD231PS  Z1, Z8, Z9
+	VBROADCASTSS constants<>+56(SB), Z8
 	VFMADD231PS  Z1, Z9, Z8
 	VORPS        Z8, Z8, Z1
 	VPSLLD       $0x17, Z6, Z6
 	VPADDD       Z6, Z1, Z1
 	VCMPPS       $0x1e, Z0, Z3, K1
 	VPMOVM2D     K1, Z2
-	VBROADCASTSS constants<>+44(SB), Z6
+	VBROADCASTSS constants<>+56(SB), Z6
 	VANDPS       Z6, Z2, Z2
 	VMAXPS       Z1, Z2, Z2
 	VMULPS       Z5, Z2, Z2
-	VBROADCASTSS constants<>+44(SB), Z6
+	VBROADCASTSS constants<>+56(SB), Z6
 	VADDPS       Z6, Z1, Z5
 	VDIVPS       Z5, Z2, Z2
-	VBROADCASTSS constants<>+44(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z9
 	VADDPS       Z9, Z1, Z6
-	VBROADCASTSS constants<>+44(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z9
 	VSUBPS       Z9, Z6, Z8
 	VSUBPS       Z8, Z1, Z1
 	VDIVPS       Z6, Z1, Z1
-	VBROADCASTSS constants<>+64(SB), Z9
+	VBROADCASTSS constants<>+76(SB), Z9
 	VPSUBD       Z9, Z6, Z7
 	VPSRLD       $0x17, Z7, Z7
 	VPSLLD       $0x17, Z7, Z8
 	VPSUBD       Z8, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VBROADCASTSS constants<>+68(SB), Z9
+	VBROADCASTSS constants<>+80(SB), Z9
 	VFMADD231PS  Z9, Z7, Z1
-	VBROADCASTSS constants<>+44(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z9
 	VSUBPS       Z9, Z6, Z8
-	VBROADCASTSS constants<>+44(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z9
 	VADDPS       Z9, Z6, Z6
 	VDIVPS       Z6, Z8, Z8
 	VMULPS       Z8, Z8, Z6
-	VBROADCASTSS constants<>+72(SB), Z9
-	VBROADCASTSS constants<>+76(SB), Z10
+	VBROADCASTSS constants<>+84(SB), Z9
+	VBROADCASTSS constants<>+88(SB), Z10
 	VFMADD231PS  Z6, Z9, Z10
-	VBROADCASTSS constants<>+80(SB), Z9
+	VBROADCASTSS constants<>+92(SB), Z9
 	VFMADD231PS  Z6, Z10, Z9
-	VBROADCASTSS constants<>+84(SB), Z10
+	VBROADCASTSS constants<>+96(SB), Z10
 	VFMADD231PS  Z6, Z9, Z10
-	VBROADCASTSS constants<>+88(SB), Z9
+	VBROADCASTSS constants<>+100(SB), Z9
 	VFMADD231PS  Z6, Z10, Z9
 	VORPS        Z9, Z9, Z6
 	VFMADD231PS  Z8, Z6, Z1
@@ -5451,20 +17629,20 @@ loop1:
 	VMOVUPS      (DX), Z9
 	VMOVUPS      (SI), Z10
 	VFMADD231PS  Z7, Z0, Z8
-	VBROADCASTSS constants<>+92(SB), Z11
+	VBROADCASTSS constants<>+104(SB), Z11
 	VADDPS       Z11, Z8, Z8
-	VBROADCASTSS constants<>+92(SB), Z11
+	VBROADCASTSS constants<>+104(SB), Z11
 	VSUBPS       Z11, Z8, Z8
 	VSUBPS       Z9, Z8, Z6
 	VFMADD231PS  Z6, Z4, Z9
-	VBROADCASTSS constants<>+96(SB), Z11
+	VBROADCASTSS constants<>+108(SB), Z11
 	VADDPS       Z11, Z9, Z9
-	VBROADCASTSS constants<>+96(SB), Z11
+	VBROADCASTSS constants<>+108(SB), Z11
 	VSUBPS       Z11, Z9, Z9
 	VMULPS       Z8, Z8, Z6
 	VSUBPS       Z10, Z6, Z6
 	VFMADD231PS  Z6, Z5, Z10
-	VBROADCASTSS constants<>+100(SB), Z11
+	VBROADCASTSS constants<>+112(SB), Z11
 	VMAXPS       Z11, Z10, Z10
 	VSQRTPS      Z10, Z6
 	VADDPS       Z3, Z6, Z6
@@ -5506,9 +17684,9 @@ loop1:
 	VMULPS       Z2, Z5, Z5
 	VMULPS       Z3, Z6, Z6
 	VSUBPS       Z5, Z6, Z6
-	VBROADCASTSS constants<>+96(SB), Z7
+	VBROADCASTSS constants<>+108(SB), Z7
 	VADDPS       Z7, Z6, Z6
-	VBROADCASTSS constants<>+96(SB), Z7
+	VBROADCASTSS constants<>+108(SB), Z7
 	VSUBPS       Z7, Z6, Z6
 	VMULPS       Z1, Z4, Z4
 	VADDPS       Z6, Z4, Z4
@@ -5583,47 +17761,47 @@ loop1:
 	VMOVUPS      (CX), Z5
 	VMOVUPS      (DX), Z6
 	VMOVUPS      (SI), Z7
-	VBROADCASTSS constants<>+104(SB), Z8
+	VBROADCASTSS constants<>+116(SB), Z8
 	VMINPS       Z8, Z4, Z4
-	VBROADCASTSS constants<>+108(SB), Z8
+	VBROADCASTSS constants<>+120(SB), Z8
 	VMAXPS       Z8, Z4, Z4
-	VBROADCASTSS constants<>+112(SB), Z8
+	VBROADCASTSS constants<>+124(SB), Z8
 	VANDPS       Z8, Z4, Z3
-	VBROADCASTSS constants<>+44(SB), Z11
+	VBROADCASTSS constants<>+56(SB), Z11
 	VADDPS       Z11, Z3, Z8
-	VBROADCASTSS constants<>+44(SB), Z11
+	VBROADCASTSS constants<>+56(SB), Z11
 	VSUBPS       Z11, Z8, Z10
 	VSUBPS       Z10, Z3, Z3
 	VDIVPS       Z8, Z3, Z3
-	VBROADCASTSS constants<>+64(SB), Z11
+	VBROADCASTSS constants<>+76(SB), Z11
 	VPSUBD       Z11, Z8, Z9
 	VPSRLD       $0x17, Z9, Z9
 	VPSLLD       $0x17, Z9, Z10
 	VPSUBD       Z10, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
-	VBROADCASTSS constants<>+68(SB), Z11
+	VBROADCASTSS constants<>+80(SB), Z11
 	VFMADD231PS  Z11, Z9, Z3
-	VBROADCASTSS constants<>+44(SB), Z11
+	VBROADCASTSS constants<>+56(SB), Z11
 	VSUBPS       Z11, Z8, Z10
-	VBROADCASTSS constants<>+44(SB), Z11
+	VBROADCASTSS constants<>+56(SB), Z11
 	VADDPS       Z11, Z8, Z8
 	VDIVPS       Z8, Z10, Z10
 	VMULPS       Z10, Z10, Z8
-	VBROADCASTSS constants<>+72(SB), Z11
-	VBROADCASTSS constants<>+76(SB), Z12
+	VBROADCASTSS constants<>+84(SB), Z11
+	VBROADCASTSS constants<>+88(SB), Z12
 	VFMADD231PS  Z8, Z11, Z12
-	VBROADCASTSS constants<>+80(SB), Z11
+	VBROADCASTSS constants<>+92(SB), Z11
 	VFMADD231PS  Z8, Z12, Z11
-	VBROADCASTSS constants<>+84(SB), Z12
+	VBROADCASTSS constants<>+96(SB), Z12
 	VFMADD231PS  Z8, Z11, Z12
-	VBROADCASTSS constants<>+88(SB), Z11
+	VBROADCASTSS constants<>+100(SB), Z11
 	VFMADD231PS  Z8, Z12, Z11
 	VORPS        Z11, Z11, Z8
 	VFMADD231PS  Z10, Z8, Z3
 	VXORPS       Z4, Z3, Z3
 	VCMPPS       $0x1e, Z0, Z5, K1
 	VPMOVM2D     K1, Z5
-	VBROADCASTSS constants<>+112(SB), Z8
+	VBROADCASTSS constants<>+124(SB), Z8
 	VANDPS       Z8, Z5, Z5
 	VANDPS       Z5, Z3, Z3
 	VXORPS       Z3, Z4, Z4
@@ -5844,12 +18022,12 @@ loop1:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      (SI), Z6
 	VPSUBD       Z6, Z8, Z8
-	VBROADCASTSS constants<>+116(SB), Z9
+	VBROADCASTSS constants<>+4(SB), Z9
 	VPSUBD       Z9, Z8, Z8
-	VBROADCASTSS constants<>+120(SB), Z9
+	VBROADCASTSS constants<>+128(SB), Z9
 	VPCMPGTD     Z9, Z8, K1
 	VPMOVM2D     K1, Z5
-	VBROADCASTSS constants<>+124(SB), Z9
+	VBROADCASTSS constants<>+132(SB), Z9
 	VPMULLD      Z9, Z8, Z4
 	MOVL         (SI), R9
 	LEAQ         (R9)(DX*1), R9
@@ -5907,23 +18085,23 @@ loop1:
 	VUNPCKHPS    Z11, Z9, Z1
 	VUNPCKLPS    Z12, Z10, Z2
 	VUNPCKHPS    Z12, Z10, Z3
-	VBROADCASTSS constants<>+128(SB), Z9
-	VXORPS       Z9, Z0, Z0
-	VBROADCASTSS constants<>+132(SB), Z9
-	VPCMPGTB     Z9, Z4, K1
-	VPMOVM2B     K1, Z6
-	VANDPS       Z6, Z0, Z0
 	VBROADCASTSS constants<>+136(SB), Z9
-	VPADDD       Z9, Z0, Z6
-	VORPS        Z0, Z5, Z5
-	VORPS        Z6, Z5, Z5
-	VBROADCASTSS constants<>+128(SB), Z9
-	VXORPS       Z9, Z1, Z1
+	VXORPS       Z9, Z0, Z0
 	VBROADCASTSS constants<>+140(SB), Z9
 	VPCMPGTB     Z9, Z4, K1
 	VPMOVM2B     K1, Z6
-	VANDPS       Z6, Z1, Z1
+	VANDPS       Z6, Z0, Z0
+	VBROADCASTSS constants<>+144(SB), Z9
+	VPADDD       Z9, Z0, Z6
+	VORPS        Z0, Z5, Z5
+	VORPS        Z6, Z5, Z5
 	VBROADCASTSS constants<>+136(SB), Z9
+	VXORPS       Z9, Z1, Z1
+	VBROADCASTSS constants<>+148(SB), Z9
+	VPCMPGTB     Z9, Z4, K1
+	VPMOVM2B     K1, Z6
+	VANDPS       Z6, Z1, Z1
+	VBROADCASTSS constants<>+144(SB), Z9
 	VPADDD       Z9, Z1, Z6
 	VORPS        Z1, Z5, Z5
 	VORPS        Z6, Z5, Z5
@@ -5983,30 +18161,30 @@ loop1:
 	VUNPCKHPS    Z11, Z9, Z1
 	VUNPCKLPS    Z12, Z10, Z2
 	VUNPCKHPS    Z12, Z10, Z3
-	VBROADCASTSS constants<>+128(SB), Z9
+	VBROADCASTSS constants<>+136(SB), Z9
 	VXORPS       Z9, Z0, Z0
-	VBROADCASTSS constants<>+144(SB), Z9
+	VBROADCASTSS constants<>+152(SB), Z9
 	VPCMPGTB     Z9, Z4, K1
 	VPMOVM2B     K1, Z6
 	VANDPS       Z6, Z0, Z0
 	VMOVUPS      Z0, (DI)
-	VBROADCASTSS constants<>+128(SB), Z9
+	VBROADCASTSS constants<>+136(SB), Z9
 	VXORPS       Z9, Z1, Z1
-	VBROADCASTSS constants<>+148(SB), Z9
+	VBROADCASTSS constants<>+156(SB), Z9
 	VPCMPGTB     Z9, Z4, K1
 	VPMOVM2B     K1, Z6
 	VANDPS       Z6, Z1, Z1
 	VMOVUPS      Z1, 64(DI)
-	VBROADCASTSS constants<>+128(SB), Z9
+	VBROADCASTSS constants<>+136(SB), Z9
 	VXORPS       Z9, Z2, Z2
-	VBROADCASTSS constants<>+152(SB), Z9
+	VBROADCASTSS constants<>+160(SB), Z9
 	VPCMPGTB     Z9, Z4, K1
 	VPMOVM2B     K1, Z6
 	VANDPS       Z6, Z2, Z2
 	VMOVUPS      Z2, 128(DI)
-	VBROADCASTSS constants<>+128(SB), Z9
+	VBROADCASTSS constants<>+136(SB), Z9
 	VXORPS       Z9, Z3, Z3
-	VBROADCASTSS constants<>+156(SB), Z9
+	VBROADCASTSS constants<>+164(SB), Z9
 	VPCMPGTB     Z9, Z4, K1
 	VPMOVM2B     K1, Z6
 	VANDPS       Z6, Z3, Z3
@@ -6028,9 +18206,9 @@ loop2:
 	VMOVUPS      192(DI), Z3
 	VMOVUPS      320(DI), Z8
 	VMOVUPS      384(DI), Z5
-	VBROADCASTSS constants<>+160(SB), Z11
+	VBROADCASTSS constants<>+168(SB), Z11
 	VANDPS       Z11, Z0, Z9
-	VBROADCASTSS constants<>+164(SB), Z11
+	VBROADCASTSS constants<>+172(SB), Z11
 	VPCMPEQD     Z11, Z9, K1
 	VPMOVM2D     K1, Z9
 	VPSRLD       $0x18, Z9, Z6
@@ -6040,70 +18218,70 @@ loop2:
 	VPCMPEQB     Z11, Z0, K1
 	VPMOVM2B     K1, Z7
 	VANDNPS      Z0, Z7, Z0
-	VBROADCASTSS constants<>+168(SB), Z12
+	VBROADCASTSS constants<>+176(SB), Z12
 	VANDPS       Z12, Z7, Z7
 	VPADDD       Z7, Z10, Z10
-	VBROADCASTSS constants<>+136(SB), Z12
+	VBROADCASTSS constants<>+144(SB), Z12
 	VPADDD       Z12, Z0, Z6
 	VORPS        Z0, Z5, Z5
 	VORPS        Z6, Z5, Z5
 	VPCMPEQB     Z11, Z1, K1
 	VPMOVM2B     K1, Z7
 	VANDNPS      Z1, Z7, Z1
-	VBROADCASTSS constants<>+172(SB), Z12
+	VBROADCASTSS constants<>+180(SB), Z12
 	VANDPS       Z12, Z7, Z7
 	VPADDD       Z7, Z10, Z10
-	VBROADCASTSS constants<>+136(SB), Z12
+	VBROADCASTSS constants<>+144(SB), Z12
 	VPADDD       Z12, Z1, Z6
 	VORPS        Z1, Z5, Z5
 	VORPS        Z6, Z5, Z5
 	VPCMPEQB     Z11, Z2, K1
 	VPMOVM2B     K1, Z7
 	VANDNPS      Z2, Z7, Z2
-	VBROADCASTSS constants<>+176(SB), Z12
+	VBROADCASTSS constants<>+184(SB), Z12
 	VANDPS       Z12, Z7, Z7
 	VPADDD       Z7, Z10, Z10
-	VBROADCASTSS constants<>+136(SB), Z12
+	VBROADCASTSS constants<>+144(SB), Z12
 	VPADDD       Z12, Z2, Z6
 	VORPS        Z2, Z5, Z5
 	VORPS        Z6, Z5, Z5
 	VPCMPEQB     Z11, Z3, K1
 	VPMOVM2B     K1, Z7
 	VANDNPS      Z3, Z7, Z3
-	VBROADCASTSS constants<>+180(SB), Z12
+	VBROADCASTSS constants<>+188(SB), Z12
 	VANDPS       Z12, Z7, Z7
 	VPADDD       Z7, Z10, Z10
-	VBROADCASTSS constants<>+136(SB), Z12
+	VBROADCASTSS constants<>+144(SB), Z12
 	VPADDD       Z12, Z3, Z6
 	VORPS        Z3, Z5, Z5
 	VORPS        Z6, Z5, Z5
 	VPSRLD       $0x08, Z10, Z6
-	VBROADCASTSS constants<>+184(SB), Z12
+	VBROADCASTSS constants<>+192(SB), Z12
 	VANDPS       Z12, Z6, Z6
-	VBROADCASTSS constants<>+184(SB), Z12
+	VBROADCASTSS constants<>+192(SB), Z12
 	VANDPS       Z12, Z10, Z10
 	VPADDD       Z6, Z10, Z10
-	VBROADCASTSS constants<>+188(SB), Z12
+	VBROADCASTSS constants<>+196(SB), Z12
 	VPMULLD      Z12, Z10, Z10
 	VPSRLD       $0x10, Z10, Z10
-	VBROADCASTSS constants<>+192(SB), Z11
+	VBROADCASTSS constants<>+200(SB), Z11
 	VPCMPGTD     Z11, Z10, K1
 	VPMOVM2D     K1, Z6
 	VORPS        Z6, Z5, Z5
-	VBROADCASTSS constants<>+196(SB), Z11
+	VBROADCASTSS constants<>+204(SB), Z11
 	VPCMPGTD     Z11, Z10, K1
 	VPMOVM2D     K1, Z7
 	VPADDD       Z7, Z8, Z4
 	VPADDD       Z9, Z4, Z4
-	VBROADCASTSS constants<>+196(SB), Z11
+	VBROADCASTSS constants<>+204(SB), Z11
 	VPCMPEQD     Z11, Z4, K1
 	VPMOVM2D     K1, Z6
 	VORPS        Z6, Z5, Z5
-	VBROADCASTSS constants<>+200(SB), Z11
+	VBROADCASTSS constants<>+208(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VANDNPS      Z8, Z7, Z6
 	VORPS        Z6, Z10, Z10
-	VBROADCASTSS constants<>+200(SB), Z11
+	VBROADCASTSS constants<>+208(SB), Z11
 	VPCMPGTD     Z11, Z10, K1
 	VPMOVM2D     K1, Z6
 	VORPS        Z6, Z5, Z5
@@ -6128,130 +18306,130 @@ loop3:
 	VMOVUPS      192(DI), Z3
 	VMOVUPS      256(DI), Z8
 	VMOVUPS      320(DI), Z4
-	VBROADCASTSS constants<>+124(SB), Z10
+	VBROADCASTSS constants<>+132(SB), Z10
 	VPMULLD      Z10, Z8, Z9
 	VPSLLD       $0x08, Z3, Z6
 	VPSRLD       $0x18, Z2, Z7
 	VORPS        Z7, Z6, Z6
-	VBROADCASTSS constants<>+156(SB), Z7
+	VBROADCASTSS constants<>+164(SB), Z7
 	VPCMPGTB     Z9, Z7, K1
 	VPMOVM2B     K1, Z7
 	VANDPS       Z7, Z3, Z3
 	VANDNPS      Z6, Z7, Z6
 	VORPS        Z6, Z3, Z3
-	VBROADCASTSS constants<>+204(SB), Z10
+	VBROADCASTSS constants<>+212(SB), Z10
 	VPMULLD      Z10, Z3, Z3
 	VPSRLD       $0x08, Z3, Z3
-	VBROADCASTSS constants<>+184(SB), Z10
+	VBROADCASTSS constants<>+192(SB), Z10
 	VANDPS       Z10, Z3, Z3
-	VBROADCASTSS constants<>+208(SB), Z10
+	VBROADCASTSS constants<>+216(SB), Z10
 	VPMULLD      Z10, Z3, Z3
 	VPSRLD       $0x10, Z3, Z3
 	VPSLLD       $0x08, Z2, Z6
 	VPSRLD       $0x18, Z1, Z7
 	VORPS        Z7, Z6, Z6
-	VBROADCASTSS constants<>+152(SB), Z7
+	VBROADCASTSS constants<>+160(SB), Z7
 	VPCMPGTB     Z9, Z7, K1
 	VPMOVM2B     K1, Z7
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z6, Z7, Z6
 	VORPS        Z6, Z2, Z2
-	VBROADCASTSS constants<>+204(SB), Z10
+	VBROADCASTSS constants<>+212(SB), Z10
 	VPMULLD      Z10, Z2, Z2
 	VPSRLD       $0x08, Z2, Z2
-	VBROADCASTSS constants<>+184(SB), Z10
+	VBROADCASTSS constants<>+192(SB), Z10
 	VANDPS       Z10, Z2, Z2
-	VBROADCASTSS constants<>+208(SB), Z10
+	VBROADCASTSS constants<>+216(SB), Z10
 	VPMULLD      Z10, Z2, Z2
 	VPSRLD       $0x10, Z2, Z2
 	VPSLLD       $0x08, Z1, Z6
 	VPSRLD       $0x18, Z0, Z7
 	VORPS        Z7, Z6, Z6
-	VBROADCASTSS constants<>+148(SB), Z7
+	VBROADCASTSS constants<>+156(SB), Z7
 	VPCMPGTB     Z9, Z7, K1
 	VPMOVM2B     K1, Z7
 	VANDPS       Z7, Z1, Z1
 	VANDNPS      Z6, Z7, Z6
 	VORPS        Z6, Z1, Z1
-	VBROADCASTSS constants<>+204(SB), Z10
+	VBROADCASTSS constants<>+212(SB), Z10
 	VPMULLD      Z10, Z1, Z1
 	VPSRLD       $0x08, Z1, Z1
-	VBROADCASTSS constants<>+184(SB), Z10
+	VBROADCASTSS constants<>+192(SB), Z10
 	VANDPS       Z10, Z1, Z1
-	VBROADCASTSS constants<>+208(SB), Z10
+	VBROADCASTSS constants<>+216(SB), Z10
 	VPMULLD      Z10, Z1, Z1
 	VPSRLD       $0x10, Z1, Z1
 	VPSLLD       $0x08, Z0, Z6
-	VBROADCASTSS constants<>+144(SB), Z7
+	VBROADCASTSS constants<>+152(SB), Z7
 	VPCMPGTB     Z9, Z7, K1
 	VPMOVM2B     K1, Z7
 	VANDPS       Z7, Z0, Z0
 	VANDNPS      Z6, Z7, Z6
 	VORPS        Z6, Z0, Z0
-	VBROADCASTSS constants<>+204(SB), Z10
+	VBROADCASTSS constants<>+212(SB), Z10
 	VPMULLD      Z10, Z0, Z0
 	VPSRLD       $0x08, Z0, Z0
-	VBROADCASTSS constants<>+184(SB), Z10
+	VBROADCASTSS constants<>+192(SB), Z10
 	VANDPS       Z10, Z0, Z0
-	VBROADCASTSS constants<>+208(SB), Z10
+	VBROADCASTSS constants<>+216(SB), Z10
 	VPMULLD      Z10, Z0, Z0
 	VPSRLD       $0x10, Z0, Z0
 	VCVTDQ2PS    Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VCVTDQ2PS    Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VBROADCASTSS constants<>+212(SB), Z9
+	VBROADCASTSS constants<>+220(SB), Z9
 	VFMADD231PS  Z9, Z0, Z1
-	VBROADCASTSS constants<>+60(SB), Z9
+	VBROADCASTSS constants<>+72(SB), Z9
 	VPCMPGTD     Z9, Z4, K1
 	VPMOVM2D     K1, Z0
-	VBROADCASTSS constants<>+44(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z9
 	VANDPS       Z9, Z0, Z0
 	VMOVUPS      Z0, (DI)
 	VMOVUPS      Z1, 64(DI)
 	VMOVUPS      Z2, 128(DI)
 	VMOVUPS      Z3, 192(DI)
-	VBROADCASTSS constants<>+44(SB), Z7
-	VBROADCASTSS constants<>+116(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z7
+	VBROADCASTSS constants<>+4(SB), Z9
 	VANDPS       Z9, Z8, Z6
-	VBROADCASTSS constants<>+196(SB), Z9
-	VPCMPEQD     Z9, Z6, K1
-	VPMOVM2D     K1, Z6
-	VBROADCASTSS constants<>+216(SB), Z9
-	VANDPS       Z9, Z6, Z6
-	VBROADCASTSS constants<>+44(SB), Z9
-	VPADDD       Z9, Z6, Z6
-	VMULPS       Z6, Z7, Z7
-	VBROADCASTSS constants<>+220(SB), Z9
-	VANDPS       Z9, Z8, Z6
-	VBROADCASTSS constants<>+196(SB), Z9
+	VBROADCASTSS constants<>+204(SB), Z9
 	VPCMPEQD     Z9, Z6, K1
 	VPMOVM2D     K1, Z6
 	VBROADCASTSS constants<>+224(SB), Z9
 	VANDPS       Z9, Z6, Z6
-	VBROADCASTSS constants<>+44(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z9
 	VPADDD       Z9, Z6, Z6
 	VMULPS       Z6, Z7, Z7
 	VBROADCASTSS constants<>+228(SB), Z9
 	VANDPS       Z9, Z8, Z6
-	VBROADCASTSS constants<>+196(SB), Z9
+	VBROADCASTSS constants<>+204(SB), Z9
 	VPCMPEQD     Z9, Z6, K1
 	VPMOVM2D     K1, Z6
 	VBROADCASTSS constants<>+232(SB), Z9
 	VANDPS       Z9, Z6, Z6
-	VBROADCASTSS constants<>+44(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z9
 	VPADDD       Z9, Z6, Z6
 	VMULPS       Z6, Z7, Z7
-	VMOVUPS      Z7, 512(DI)
-	VBROADCASTSS constants<>+44(SB), Z7
 	VBROADCASTSS constants<>+236(SB), Z9
 	VANDPS       Z9, Z8, Z6
-	VBROADCASTSS constants<>+196(SB), Z9
+	VBROADCASTSS constants<>+204(SB), Z9
 	VPCMPEQD     Z9, Z6, K1
 	VPMOVM2D     K1, Z6
 	VBROADCASTSS constants<>+240(SB), Z9
 	VANDPS       Z9, Z6, Z6
-	VBROADCASTSS constants<>+44(SB), Z9
+	VBROADCASTSS constants<>+56(SB), Z9
+	VPADDD       Z9, Z6, Z6
+	VMULPS       Z6, Z7, Z7
+	VMOVUPS      Z7, 512(DI)
+	VBROADCASTSS constants<>+56(SB), Z7
+	VBROADCASTSS constants<>+244(SB), Z9
+	VANDPS       Z9, Z8, Z6
+	VBROADCASTSS constants<>+204(SB), Z9
+	VPCMPEQD     Z9, Z6, K1
+	VPMOVM2D     K1, Z6
+	VBROADCASTSS constants<>+248(SB), Z9
+	VANDPS       Z9, Z6, Z6
+	VBROADCASTSS constants<>+56(SB), Z9
 	VPADDD       Z9, Z6, Z6
 	VMULPS       Z6, Z7, Z7
 	VMOVUPS      Z7, 576(DI)
@@ -6308,17 +18486,17 @@ loop5:
 	VMOVUPS      448(DI), Z2
 	VPCMPEQD     Z0, Z1, K1
 	VPMOVM2D     K1, Z1
-	VBROADCASTSS constants<>+244(SB), Z9
+	VBROADCASTSS constants<>+252(SB), Z9
 	VANDPS       Z9, Z5, Z5
-	VBROADCASTSS constants<>+196(SB), Z9
+	VBROADCASTSS constants<>+204(SB), Z9
 	VPCMPEQD     Z9, Z5, K1
 	VPMOVM2D     K1, Z5
 	VANDPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+248(SB), Z9
+	VBROADCASTSS constants<>+256(SB), Z9
 	VXORPS       Z9, Z5, Z5
 	VPSLLD       $0x1f, Z2, Z2
 	VORPS        Z2, Z0, Z0
-	VBROADCASTSS constants<>+196(SB), Z9
+	VBROADCASTSS constants<>+204(SB), Z9
 	VADDPS       Z9, Z0, Z0
 	VORPS        Z5, Z0, Z0
 	VMOVUPS      Z0, (BX)
@@ -6326,6 +18504,99 @@ loop5:
 	ADDQ         $+64, BX
 	SUBQ         $+16, R8
 	JGT          loop5
+	VZEROUPPER
+	RET
+
+// func mulAddsAVX512(sums []float32, lines int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mulAddsAVX512(SB), NOSPLIT, $0-32
+	VBROADCASTSS constants<>+56(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VXORPS       Z12, Z12, Z12
+	VXORPS       Z13, Z13, Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VXORPS       Z16, Z16, Z16
+	VXORPS       Z17, Z17, Z17
+	VXORPS       Z18, Z18, Z18
+	VXORPS       Z19, Z19, Z19
+	VXORPS       Z20, Z20, Z20
+	VXORPS       Z21, Z21, Z21
+	VXORPS       Z22, Z22, Z22
+	VXORPS       Z23, Z23, Z23
+	VXORPS       Z24, Z24, Z24
+	MOVQ         lines+24(FP), BX
+
+loop1:
+	VFMADD231PS   Z0, Z0, Z1
+	VFMADD231PS   Z0, Z0, Z2
+	VFMADD231PS   Z0, Z0, Z3
+	VFMADD231PS   Z0, Z0, Z4
+	VFMADD231PS   Z0, Z0, Z5
+	VFMADD231PS   Z0, Z0, Z6
+	VFMADD231PS   Z0, Z0, Z7
+	VFMADD231PS   Z0, Z0, Z8
+	VFMADD231PS   Z0, Z0, Z9
+	VFMADD231PS   Z0, Z0, Z10
+	VFMADD231PS   Z0, Z0, Z11
+	VFMADD231PS   Z0, Z0, Z12
+	VFMADD231PS   Z0, Z0, Z13
+	VFMADD231PS   Z0, Z0, Z14
+	VFMADD231PS   Z0, Z0, Z15
+	VFMADD231PS   Z0, Z0, Z16
+	VFMADD231PS   Z0, Z0, Z17
+	VFMADD231PS   Z0, Z0, Z18
+	VFMADD231PS   Z0, Z0, Z19
+	VFMADD231PS   Z0, Z0, Z20
+	VFMADD231PS   Z0, Z0, Z21
+	VFMADD231PS   Z0, Z0, Z22
+	VFMADD231PS   Z0, Z0, Z23
+	VFMADD231PS   Z0, Z0, Z24
+	SUBQ          $+24, BX
+	JGT           loop1
+	VADDPS        Z2, Z1, Z1
+	VADDPS        Z3, Z1, Z1
+	VADDPS        Z4, Z1, Z1
+	VADDPS        Z5, Z1, Z1
+	VADDPS        Z6, Z1, Z1
+	VADDPS        Z7, Z1, Z1
+	VADDPS        Z8, Z1, Z1
+	VADDPS        Z9, Z1, Z1
+	VADDPS        Z10, Z1, Z1
+	VADDPS        Z11, Z1, Z1
+	VADDPS        Z12, Z1, Z1
+	VADDPS        Z13, Z1, Z1
+	VADDPS        Z14, Z1, Z1
+	VADDPS        Z15, Z1, Z1
+	VADDPS        Z16, Z1, Z1
+	VADDPS        Z17, Z1, Z1
+	VADDPS        Z18, Z1, Z1
+	VADDPS        Z19, Z1, Z1
+	VADDPS        Z20, Z1, Z1
+	VADDPS        Z21, Z1, Z1
+	VADDPS        Z22, Z1, Z1
+	VADDPS        Z23, Z1, Z1
+	VADDPS        Z24, Z1, Z1
+	MOVQ          sums_base+0(FP), CX
+	VEXTRACTF32X8 $0x01, Z1, Y0
+	VADDPS        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VMOVHLPS      X1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSHDUP     X1, X0
+	VADDSS        X0, X1, X1
+	VMOVSS        X1, (CX)
 	VZEROUPPER
 	RET
 
@@ -6352,67 +18623,69 @@ loop2:
 	VZEROUPPER
 	RET
 
-DATA constants<>+0(SB)/4, $0x80000000
-DATA constants<>+4(SB)/4, $0x42200000
-DATA constants<>+8(SB)/4, $0xc2200000
-DATA constants<>+12(SB)/4, $0x3fb8aa3b
-DATA constants<>+16(SB)/4, $0xbf318000
-DATA constants<>+20(SB)/4, $0x395e8083
-DATA constants<>+24(SB)/4, $0x3ab60b61
-DATA constants<>+28(SB)/4, $0x3c088889
-DATA constants<>+32(SB)/4, $0x3d2aaaab
-DATA constants<>+36(SB)/4, $0x3e2aaaab
-DATA constants<>+40(SB)/4, $0x3f000000
-DATA constants<>+44(SB)/4, $0x3f800000
-DATA constants<>+48(SB)/4, $0x9e3779b1
-DATA constants<>+52(SB)/4, $0x7feb352d
-DATA constants<>+56(SB)/4, $0x846ca68b
-DATA constants<>+60(SB)/4, $0x00000010
-DATA constants<>+64(SB)/4, $0x3f3504f3
-DATA constants<>+68(SB)/4, $0x3f317218
-DATA constants<>+72(SB)/4, $0x3e638e39
-DATA constants<>+76(SB)/4, $0x3e924925
-DATA constants<>+80(SB)/4, $0x3ecccccd
-DATA constants<>+84(SB)/4, $0x3f2aaaab
-DATA constants<>+88(SB)/4, $0x40000000
-DATA constants<>+92(SB)/4, $0x30800000
-DATA constants<>+96(SB)/4, $0x21800000
-DATA constants<>+100(SB)/4, $0x0d800000
-DATA constants<>+104(SB)/4, $0x7e7fffff
-DATA constants<>+108(SB)/4, $0xfe7fffff
-DATA constants<>+112(SB)/4, $0x7fffffff
-DATA constants<>+116(SB)/4, $0x00000001
-DATA constants<>+120(SB)/4, $0x00000018
-DATA constants<>+124(SB)/4, $0x01010101
-DATA constants<>+128(SB)/4, $0x30303030
-DATA constants<>+132(SB)/4, $0x13121110
-DATA constants<>+136(SB)/4, $0x76767676
-DATA constants<>+140(SB)/4, $0x17161514
-DATA constants<>+144(SB)/4, $0x03020100
-DATA constants<>+148(SB)/4, $0x07060504
-DATA constants<>+152(SB)/4, $0x0b0a0908
-DATA constants<>+156(SB)/4, $0x0f0e0d0c
-DATA constants<>+160(SB)/4, $0x000000ff
-DATA constants<>+164(SB)/4, $0x0000001d
-DATA constants<>+168(SB)/4, $0x23222120
-DATA constants<>+172(SB)/4, $0x27262524
-DATA constants<>+176(SB)/4, $0x2b2a2928
-DATA constants<>+180(SB)/4, $0x2f2e2d2c
-DATA constants<>+184(SB)/4, $0x00ff00ff
-DATA constants<>+188(SB)/4, $0x00010001
-DATA constants<>+192(SB)/4, $0x0000002f
-DATA constants<>+196(SB)/4, $0x00000000
-DATA constants<>+200(SB)/4, $0x0000000f
-DATA constants<>+204(SB)/4, $0x00000a01
-DATA constants<>+208(SB)/4, $0x00640001
-DATA constants<>+212(SB)/4, $0x461c4000
-DATA constants<>+216(SB)/4, $0x01a00000
-DATA constants<>+220(SB)/4, $0x00000002
-DATA constants<>+224(SB)/4, $0x03480000
-DATA constants<>+228(SB)/4, $0x00000004
-DATA constants<>+232(SB)/4, $0x069c4000
-DATA constants<>+236(SB)/4, $0x00000008
-DATA constants<>+240(SB)/4, $0x0d3ebc20
-DATA constants<>+244(SB)/4, $0x80808080
-DATA constants<>+248(SB)/4, $0xffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $252
+DATA constants<>+0(SB)/4, $0x00007fff
+DATA constants<>+4(SB)/4, $0x00000001
+DATA constants<>+8(SB)/4, $0xffff0000
+DATA constants<>+12(SB)/4, $0x80000000
+DATA constants<>+16(SB)/4, $0x42200000
+DATA constants<>+20(SB)/4, $0xc2200000
+DATA constants<>+24(SB)/4, $0x3fb8aa3b
+DATA constants<>+28(SB)/4, $0xbf318000
+DATA constants<>+32(SB)/4, $0x395e8083
+DATA constants<>+36(SB)/4, $0x3ab60b61
+DATA constants<>+40(SB)/4, $0x3c088889
+DATA constants<>+44(SB)/4, $0x3d2aaaab
+DATA constants<>+48(SB)/4, $0x3e2aaaab
+DATA constants<>+52(SB)/4, $0x3f000000
+DATA constants<>+56(SB)/4, $0x3f800000
+DATA constants<>+60(SB)/4, $0x9e3779b1
+DATA constants<>+64(SB)/4, $0x7feb352d
+DATA constants<>+68(SB)/4, $0x846ca68b
+DATA constants<>+72(SB)/4, $0x00000010
+DATA constants<>+76(SB)/4, $0x3f3504f3
+DATA constants<>+80(SB)/4, $0x3f317218
+DATA constants<>+84(SB)/4, $0x3e638e39
+DATA constants<>+88(SB)/4, $0x3e924925
+DATA constants<>+92(SB)/4, $0x3ecccccd
+DATA constants<>+96(SB)/4, $0x3f2aaaab
+DATA constants<>+100(SB)/4, $0x40000000
+DATA constants<>+104(SB)/4, $0x30800000
+DATA constants<>+108(SB)/4, $0x21800000
+DATA constants<>+112(SB)/4, $0x0d800000
+DATA constants<>+116(SB)/4, $0x7e7fffff
+DATA constants<>+120(SB)/4, $0xfe7fffff
+DATA constants<>+124(SB)/4, $0x7fffffff
+DATA constants<>+128(SB)/4, $0x00000018
+DATA constants<>+132(SB)/4, $0x01010101
+DATA constants<>+136(SB)/4, $0x30303030
+DATA constants<>+140(SB)/4, $0x13121110
+DATA constants<>+144(SB)/4, $0x76767676
+DATA constants<>+148(SB)/4, $0x17161514
+DATA constants<>+152(SB)/4, $0x03020100
+DATA constants<>+156(SB)/4, $0x07060504
+DATA constants<>+160(SB)/4, $0x0b0a0908
+DATA constants<>+164(SB)/4, $0x0f0e0d0c
+DATA constants<>+168(SB)/4, $0x000000ff
+DATA constants<>+172(SB)/4, $0x0000001d
+DATA constants<>+176(SB)/4, $0x23222120
+DATA constants<>+180(SB)/4, $0x27262524
+DATA constants<>+184(SB)/4, $0x2b2a2928
+DATA constants<>+188(SB)/4, $0x2f2e2d2c
+DATA constants<>+192(SB)/4, $0x00ff00ff
+DATA constants<>+196(SB)/4, $0x00010001
+DATA constants<>+200(SB)/4, $0x0000002f
+DATA constants<>+204(SB)/4, $0x00000000
+DATA constants<>+208(SB)/4, $0x0000000f
+DATA constants<>+212(SB)/4, $0x00000a01
+DATA constants<>+216(SB)/4, $0x00640001
+DATA constants<>+220(SB)/4, $0x461c4000
+DATA constants<>+224(SB)/4, $0x01a00000
+DATA constants<>+228(SB)/4, $0x00000002
+DATA constants<>+232(SB)/4, $0x03480000
+DATA constants<>+236(SB)/4, $0x00000004
+DATA constants<>+240(SB)/4, $0x069c4000
+DATA constants<>+244(SB)/4, $0x00000008
+DATA constants<>+248(SB)/4, $0x0d3ebc20
+DATA constants<>+252(SB)/4, $0x80808080
+DATA constants<>+256(SB)/4, $0xffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $260

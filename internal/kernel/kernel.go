@@ -13,12 +13,17 @@ import "unsafe"
 type Set struct {
 	Name string
 
-	multiply      []variant[multiplyFunc]
-	addTransposed []variant[addTransposedFunc]
-	gather        []variant[gatherFunc]
-	scatter       []variant[scatterFunc]
+	products             // of float32 factors
+	pairs       products // of factors that hold two bfloat16 values in each cell
+	nativePairs products // the same, by an instruction that only some CPUs of the tier have
+	pairsPay    bool     // pairs are about twice as fast as float32
+
+	gather  []variant[gatherFunc]
+	scatter []variant[scatterFunc]
 
 	rowDots      func(dst, a, weights []float32, rows, panels, aStride int)
+	findZeros    func(masks []uint64, strip []float32, quarter, rows int)
+	pair         func(dst, low, high []float32, n int)
 	transpose    func(dst, src []float32, blocks, dstStride int)
 	runningSum   func(dst, src []float32, first, step, rows int)
 	countUpTo    func(counts []int32, x, limits []float32, rows int, total uint32)
@@ -38,10 +43,19 @@ type Set struct {
 	matchBytes   func(masks []uint64, text []byte, n int, first, second uint32)
 	positions    func(dst []int32, masks []uint64, n int)
 	decimals     func(out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32)
+	mulAdds      func(sums []float32, lines int)
 	prefetch     func(base uintptr, starts []int, n, bytes int)
 }
 
+// products are the routines that multiply dense matrices.
+type products struct {
+	multiply      []variant[multiplyFunc]
+	addTransposed []variant[addTransposedFunc]
+	masked        []variant[maskedFunc] // nil where skipping zeros cannot pay
+}
+
 type (
+	maskedFunc        func(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
 	multiplyFunc      func(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
 	addTransposedFunc func(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
 	gatherFunc        func(c, b []float32, offsets, index []int32, value []float32, rows, cStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)

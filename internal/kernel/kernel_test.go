@@ -103,6 +103,17 @@ var calls = map[string]func(s *Set, a *arena){
 		c, depth := a.panels(a.size(), a.size()), a.size()
 		s.AddTransposed(c, a.panels(depth, c.Rows), a.panels(depth, c.Cols))
 	},
+	"MultiplyPairs": func(s *Set, a *arena) {
+		c, depth := a.panels(a.size(), a.size()), a.size()
+		m, pairs := s.NewMultiplier(), NewPanels(Paired(Pad(depth)), c.Cols)
+		s.PairRows(pairs, a.panels(Pad(depth), c.Cols))
+		m.Multiply(c, a.panels(c.Rows, depth), pairs, true, false, a.epilogue(c))
+	},
+	"AddTransposedPairs": func(s *Set, a *arena) {
+		c, depth, m := a.panels(a.size(), a.size()), a.size(), s.NewMultiplier()
+		m.AddTransposed(c, a.panels(depth, c.Rows), a.panels(depth, c.Cols), true, false)
+	},
+	"MulAdds": func(s *Set, a *arena) { a.floats(1)[0] = float32(s.MulAdds(24 * Lanes * a.size())) },
 	"Gather": func(s *Set, a *arena) {
 		c, depth := a.panels(a.size(), a.size()), a.size()
 		s.Gather(c, a.sparse(c.Rows, depth), a.panels(depth, c.Cols), a.epilogue(c))
@@ -115,9 +126,9 @@ var calls = map[string]func(s *Set, a *arena){
 		x := a.panels(a.size(), a.size())
 		s.RowDots(a.floats(x.Rows), x, a.floats(Pad(x.Cols)))
 	},
-	"TransposeStrip": func(s *Set, a *arena) {
+	"Transpose": func(s *Set, a *arena) {
 		src := a.panels(Pad(a.size()), a.size())
-		s.TransposeStrip(a.panels(src.Cols, src.Rows), src, a.IntN(src.Count()))
+		s.Transpose(a.panels(src.Cols, src.Rows), src)
 	},
 	"RunningSums": func(s *Set, a *arena) {
 		v := a.vectors(3, 1)

@@ -5,32 +5,42 @@
 package kernel
 
 var setNEON = Set{
-	Name:          "NEON",
-	multiply:      []variant[multiplyFunc]{{1, multiply1NEON}},
-	addTransposed: []variant[addTransposedFunc]{{1, addTransposed1NEON}},
-	gather:        []variant[gatherFunc]{{4, gather4NEON}, {2, gather2NEON}, {1, gather1NEON}},
-	scatter:       []variant[scatterFunc]{{4, scatter4NEON}, {2, scatter2NEON}, {1, scatter1NEON}},
-	rowDots:       rowDotsNEON,
-	transpose:     transposeNEON,
-	runningSum:    runningSumNEON,
-	countUpTo:     countUpToNEON,
-	squash:        squashNEON,
-	squashSlope:   squashSlopeNEON,
-	dropout:       dropoutNEON,
-	crossEntropy:  crossEntropyNEON,
-	adam:          adamNEON,
-	momentum:      momentumNEON,
-	drain:         drainNEON,
-	approach:      approachNEON,
-	standardize:   standardizeNEON,
-	dot32:         dot32NEON,
-	dot64:         dot64NEON,
-	axpy32:        axpy32NEON,
-	axpy64:        axpy64NEON,
-	matchBytes:    matchBytesNEON,
-	positions:     positionsNEON,
-	decimals:      decimalsNEON,
-	prefetch:      prefetchNEON,
+	Name: "NEON",
+	products: products{
+		multiply:      []variant[multiplyFunc]{{1, multiply1NEON}},
+		addTransposed: []variant[addTransposedFunc]{{1, addTransposed1NEON}},
+		masked:        []variant[maskedFunc]{{6, masked6NEON}, {5, masked5NEON}, {4, masked4NEON}, {3, masked3NEON}},
+	},
+	pairs: products{
+		multiply:      []variant[multiplyFunc]{{1, multiply1HalvesNEON}},
+		addTransposed: []variant[addTransposedFunc]{{1, addTransposed1HalvesNEON}},
+	},
+	gather:       []variant[gatherFunc]{{4, gather4NEON}, {2, gather2NEON}, {1, gather1NEON}},
+	scatter:      []variant[scatterFunc]{{4, scatter4NEON}, {2, scatter2NEON}, {1, scatter1NEON}},
+	rowDots:      rowDotsNEON,
+	findZeros:    findZerosNEON,
+	pair:         pairNEON,
+	transpose:    transposeNEON,
+	runningSum:   runningSumNEON,
+	countUpTo:    countUpToNEON,
+	squash:       squashNEON,
+	squashSlope:  squashSlopeNEON,
+	dropout:      dropoutNEON,
+	crossEntropy: crossEntropyNEON,
+	adam:         adamNEON,
+	momentum:     momentumNEON,
+	drain:        drainNEON,
+	approach:     approachNEON,
+	standardize:  standardizeNEON,
+	dot32:        dot32NEON,
+	dot64:        dot64NEON,
+	axpy32:       axpy32NEON,
+	axpy64:       axpy64NEON,
+	matchBytes:   matchBytesNEON,
+	positions:    positionsNEON,
+	decimals:     decimalsNEON,
+	mulAdds:      mulAddsNEON,
+	prefetch:     prefetchNEON,
 }
 
 //go:noescape
@@ -38,6 +48,24 @@ func multiply1NEON(c, a, b []float32, rows, depth, cStride, aStride, bStride int
 
 //go:noescape
 func addTransposed1NEON(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
+
+//go:noescape
+func masked6NEON(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked5NEON(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked4NEON(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func masked3NEON(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func multiply1HalvesNEON(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+
+//go:noescape
+func addTransposed1HalvesNEON(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
 
 //go:noescape
 func gather4NEON(c, b []float32, offsets, index []int32, value []float32, rows, cStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
@@ -59,6 +87,12 @@ func scatter1NEON(c, b []float32, offsets, index []int32, value []float32, rows,
 
 //go:noescape
 func rowDotsNEON(dst, a, weights []float32, rows, panels, aStride int)
+
+//go:noescape
+func findZerosNEON(masks []uint64, strip []float32, quarter, rows int)
+
+//go:noescape
+func pairNEON(dst, low, high []float32, n int)
 
 //go:noescape
 func transposeNEON(dst, src []float32, blocks, dstStride int)
@@ -116,6 +150,9 @@ func positionsNEON(dst []int32, masks []uint64, n int)
 
 //go:noescape
 func decimalsNEON(out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32)
+
+//go:noescape
+func mulAddsNEON(sums []float32, lines int)
 
 //go:noescape
 func prefetchNEON(base uintptr, starts []int, n, bytes int)

@@ -187,7 +187,7 @@ loop8:
 	SUBS $2, R6
 	BGT loop8
 	MOVD aStride+96(FP), R7
-	ADD R7<<2, R3
+	ADD R7<<2, R3, R3
 	ADD $-64, R3
 	B panel7
 
@@ -228,7 +228,7 @@ skip9:
 	MOVD gate_base+136(FP), R3
 	MOVWU scale+176(FP), R15
 	VDUP R15, V26.S4
-	ADD R0<<0, R3
+	ADD R0<<0, R3, R3
 	MOVD c_base+0(FP), R4
 	SUB R4, R3
 	WORD $0x6e381f18 // eor.16b v24, v24, v24
@@ -495,7 +495,7 @@ loop18:
 	SUBS $2, R6
 	BGT loop18
 	MOVD aStride+96(FP), R7
-	ADD R7<<2, R3
+	ADD R7<<2, R3, R3
 	ADD $-64, R3
 	B panel17
 
@@ -528,7 +528,7 @@ skip19:
 	MOVD gate_base+136(FP), R3
 	MOVWU scale+176(FP), R15
 	VDUP R15, V18.S4
-	ADD R0<<0, R3
+	ADD R0<<0, R3, R3
 	MOVD c_base+0(FP), R4
 	SUB R4, R3
 	WORD $0x6e301e10 // eor.16b v16, v16, v16
@@ -711,7 +711,7 @@ loop28:
 	SUBS $2, R6
 	BGT loop28
 	MOVD aStride+96(FP), R7
-	ADD R7<<2, R3
+	ADD R7<<2, R3, R3
 	ADD $-64, R3
 	B panel27
 
@@ -736,7 +736,7 @@ skip29:
 	MOVD gate_base+136(FP), R3
 	MOVWU scale+176(FP), R15
 	VDUP R15, V10.S4
-	ADD R0<<0, R3
+	ADD R0<<0, R3, R3
 	MOVD c_base+0(FP), R4
 	SUB R4, R3
 	WORD $0x6e281d08 // eor.16b v8, v8, v8
@@ -857,7 +857,7 @@ loop38:
 	SUBS $2, R6
 	BGT loop38
 	MOVD aStride+96(FP), R7
-	ADD R7<<2, R3
+	ADD R7<<2, R3, R3
 	ADD $-64, R3
 	B panel37
 
@@ -878,7 +878,7 @@ skip39:
 	MOVD gate_base+136(FP), R3
 	MOVWU scale+176(FP), R15
 	VDUP R15, V6.S4
-	ADD R0<<0, R3
+	ADD R0<<0, R3, R3
 	MOVD c_base+0(FP), R4
 	SUB R4, R3
 	WORD $0x6e241c84 // eor.16b v4, v4, v4
@@ -1191,7 +1191,2885 @@ loop5:
 	CMP $1, R2
 	BLT done2
 	MOVD aStride+96(FP), R3
-	ADD R3<<2, R1
+	ADD R3<<2, R1, R1
+	ADD $-64, R1
+	B panel1
+
+done2:
+	RET
+
+// func masked6NEON(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+TEXT ·masked6NEON(SB), NOSPLIT, $0-212
+	MOVD $constants<>(SB), R16
+	MOVD c_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD masks_base+72(FP), R3
+	MOVD places_base+96(FP), R4
+	MOVD rows+120(FP), R5
+
+loop1:
+	MOVD start+192(FP), R6
+	CMP $0, R6
+	BNE skip2
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	WORD $0x6e2d1dad // eor.16b v13, v13, v13
+	WORD $0x6e2e1dce // eor.16b v14, v14, v14
+	WORD $0x6e2f1def // eor.16b v15, v15, v15
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	WORD $0x6e311e31 // eor.16b v17, v17, v17
+	WORD $0x6e321e52 // eor.16b v18, v18, v18
+	WORD $0x6e331e73 // eor.16b v19, v19, v19
+	WORD $0x6e341e94 // eor.16b v20, v20, v20
+	WORD $0x6e351eb5 // eor.16b v21, v21, v21
+	WORD $0x6e361ed6 // eor.16b v22, v22, v22
+	WORD $0x6e371ef7 // eor.16b v23, v23, v23
+
+skip2:
+	MOVD start+192(FP), R6
+	CMP $1, R6
+	BNE skip3
+	MOVD bias_base+144(FP), R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	FMOVQ 80(R6), F5
+	FMOVQ 96(R6), F6
+	FMOVQ 112(R6), F7
+	FMOVQ 128(R6), F8
+	FMOVQ 144(R6), F9
+	FMOVQ 160(R6), F10
+	FMOVQ 176(R6), F11
+	FMOVQ 192(R6), F12
+	FMOVQ 208(R6), F13
+	FMOVQ 224(R6), F14
+	FMOVQ 240(R6), F15
+	FMOVQ 256(R6), F16
+	FMOVQ 272(R6), F17
+	FMOVQ 288(R6), F18
+	FMOVQ 304(R6), F19
+	FMOVQ 320(R6), F20
+	FMOVQ 336(R6), F21
+	FMOVQ 352(R6), F22
+	FMOVQ 368(R6), F23
+
+skip3:
+	MOVD start+192(FP), R6
+	CMP $2, R6
+	BNE skip4
+	MOVD R0, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F15
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F20
+	FMOVQ 16(R6), F21
+	FMOVQ 32(R6), F22
+	FMOVQ 48(R6), F23
+
+skip4:
+	MOVD (R3), R6
+	CMP $0, R6
+	BEQ empty5
+
+bit6:
+	RBIT R6, R7
+	CLZ R7, R7
+	SUB $1, R6, R15
+	AND R15, R6
+	ADD R7<<2, R4, R8
+	MOVWU 0(R8), R8
+	ADD R8<<2, R1, R8
+	FMOVS 0(R8), F24
+	ADD R7<<6, R2, R7
+	FMOVQ 0(R7), F25
+	WORD $0x4f981320 // fmla.4s by lane 0 of the last: v0, v25, v24
+	FMOVQ 16(R7), F26
+	WORD $0x4f981341 // fmla.4s by lane 0 of the last: v1, v26, v24
+	FMOVQ 32(R7), F25
+	WORD $0x4f981322 // fmla.4s by lane 0 of the last: v2, v25, v24
+	FMOVQ 48(R7), F26
+	WORD $0x4f981343 // fmla.4s by lane 0 of the last: v3, v26, v24
+	FMOVQ 4160(R7), F25
+	WORD $0x4f981324 // fmla.4s by lane 0 of the last: v4, v25, v24
+	FMOVQ 4176(R7), F26
+	WORD $0x4f981345 // fmla.4s by lane 0 of the last: v5, v26, v24
+	FMOVQ 4192(R7), F25
+	WORD $0x4f981326 // fmla.4s by lane 0 of the last: v6, v25, v24
+	FMOVQ 4208(R7), F26
+	WORD $0x4f981347 // fmla.4s by lane 0 of the last: v7, v26, v24
+	FMOVQ 8320(R7), F25
+	WORD $0x4f981328 // fmla.4s by lane 0 of the last: v8, v25, v24
+	FMOVQ 8336(R7), F26
+	WORD $0x4f981349 // fmla.4s by lane 0 of the last: v9, v26, v24
+	FMOVQ 8352(R7), F25
+	WORD $0x4f98132a // fmla.4s by lane 0 of the last: v10, v25, v24
+	FMOVQ 8368(R7), F26
+	WORD $0x4f98134b // fmla.4s by lane 0 of the last: v11, v26, v24
+	FMOVQ 12480(R7), F25
+	WORD $0x4f98132c // fmla.4s by lane 0 of the last: v12, v25, v24
+	FMOVQ 12496(R7), F26
+	WORD $0x4f98134d // fmla.4s by lane 0 of the last: v13, v26, v24
+	FMOVQ 12512(R7), F25
+	WORD $0x4f98132e // fmla.4s by lane 0 of the last: v14, v25, v24
+	FMOVQ 12528(R7), F26
+	WORD $0x4f98134f // fmla.4s by lane 0 of the last: v15, v26, v24
+	FMOVQ 16640(R7), F25
+	WORD $0x4f981330 // fmla.4s by lane 0 of the last: v16, v25, v24
+	FMOVQ 16656(R7), F26
+	WORD $0x4f981351 // fmla.4s by lane 0 of the last: v17, v26, v24
+	FMOVQ 16672(R7), F25
+	WORD $0x4f981332 // fmla.4s by lane 0 of the last: v18, v25, v24
+	FMOVQ 16688(R7), F26
+	WORD $0x4f981353 // fmla.4s by lane 0 of the last: v19, v26, v24
+	FMOVQ 20800(R7), F25
+	WORD $0x4f981334 // fmla.4s by lane 0 of the last: v20, v25, v24
+	FMOVQ 20816(R7), F26
+	WORD $0x4f981355 // fmla.4s by lane 0 of the last: v21, v26, v24
+	FMOVQ 20832(R7), F25
+	WORD $0x4f981336 // fmla.4s by lane 0 of the last: v22, v25, v24
+	FMOVQ 20848(R7), F26
+	WORD $0x4f981357 // fmla.4s by lane 0 of the last: v23, v26, v24
+	CMP $0, R6
+	BNE bit6
+
+empty5:
+	MOVD finish+200(FP), R6
+	CMP $1, R6
+	BNE skip7
+	WORD $0x6e381f18 // eor.16b v24, v24, v24
+	WORD $0x4e20f700 // fmax.4s v0, v24, v0
+	WORD $0x4e21f701 // fmax.4s v1, v24, v1
+	WORD $0x4e22f702 // fmax.4s v2, v24, v2
+	WORD $0x4e23f703 // fmax.4s v3, v24, v3
+	WORD $0x4e24f704 // fmax.4s v4, v24, v4
+	WORD $0x4e25f705 // fmax.4s v5, v24, v5
+	WORD $0x4e26f706 // fmax.4s v6, v24, v6
+	WORD $0x4e27f707 // fmax.4s v7, v24, v7
+	WORD $0x4e28f708 // fmax.4s v8, v24, v8
+	WORD $0x4e29f709 // fmax.4s v9, v24, v9
+	WORD $0x4e2af70a // fmax.4s v10, v24, v10
+	WORD $0x4e2bf70b // fmax.4s v11, v24, v11
+	WORD $0x4e2cf70c // fmax.4s v12, v24, v12
+	WORD $0x4e2df70d // fmax.4s v13, v24, v13
+	WORD $0x4e2ef70e // fmax.4s v14, v24, v14
+	WORD $0x4e2ff70f // fmax.4s v15, v24, v15
+	WORD $0x4e30f710 // fmax.4s v16, v24, v16
+	WORD $0x4e31f711 // fmax.4s v17, v24, v17
+	WORD $0x4e32f712 // fmax.4s v18, v24, v18
+	WORD $0x4e33f713 // fmax.4s v19, v24, v19
+	WORD $0x4e34f714 // fmax.4s v20, v24, v20
+	WORD $0x4e35f715 // fmax.4s v21, v24, v21
+	WORD $0x4e36f716 // fmax.4s v22, v24, v22
+	WORD $0x4e37f717 // fmax.4s v23, v24, v23
+
+skip7:
+	MOVD finish+200(FP), R6
+	CMP $2, R6
+	BNE skip8
+	MOVD gate_base+168(FP), R6
+	MOVWU scale+208(FP), R15
+	VDUP R15, V26.S4
+	ADD R0<<0, R6, R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	WORD $0x6e381f18 // eor.16b v24, v24, v24
+	MOVD R6, R8
+	FMOVQ 0(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc00 // fmul.4s v0, v0, v26
+	WORD $0x4e391c00 // and.16b v0, v0, v25
+	FMOVQ 16(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc21 // fmul.4s v1, v1, v26
+	WORD $0x4e391c21 // and.16b v1, v1, v25
+	FMOVQ 32(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc42 // fmul.4s v2, v2, v26
+	WORD $0x4e391c42 // and.16b v2, v2, v25
+	FMOVQ 48(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc63 // fmul.4s v3, v3, v26
+	WORD $0x4e391c63 // and.16b v3, v3, v25
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc84 // fmul.4s v4, v4, v26
+	WORD $0x4e391c84 // and.16b v4, v4, v25
+	FMOVQ 16(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adca5 // fmul.4s v5, v5, v26
+	WORD $0x4e391ca5 // and.16b v5, v5, v25
+	FMOVQ 32(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adcc6 // fmul.4s v6, v6, v26
+	WORD $0x4e391cc6 // and.16b v6, v6, v25
+	FMOVQ 48(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adce7 // fmul.4s v7, v7, v26
+	WORD $0x4e391ce7 // and.16b v7, v7, v25
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add08 // fmul.4s v8, v8, v26
+	WORD $0x4e391d08 // and.16b v8, v8, v25
+	FMOVQ 16(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add29 // fmul.4s v9, v9, v26
+	WORD $0x4e391d29 // and.16b v9, v9, v25
+	FMOVQ 32(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add4a // fmul.4s v10, v10, v26
+	WORD $0x4e391d4a // and.16b v10, v10, v25
+	FMOVQ 48(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add6b // fmul.4s v11, v11, v26
+	WORD $0x4e391d6b // and.16b v11, v11, v25
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add8c // fmul.4s v12, v12, v26
+	WORD $0x4e391d8c // and.16b v12, v12, v25
+	FMOVQ 16(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3addad // fmul.4s v13, v13, v26
+	WORD $0x4e391dad // and.16b v13, v13, v25
+	FMOVQ 32(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3addce // fmul.4s v14, v14, v26
+	WORD $0x4e391dce // and.16b v14, v14, v25
+	FMOVQ 48(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3addef // fmul.4s v15, v15, v26
+	WORD $0x4e391def // and.16b v15, v15, v25
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade10 // fmul.4s v16, v16, v26
+	WORD $0x4e391e10 // and.16b v16, v16, v25
+	FMOVQ 16(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade31 // fmul.4s v17, v17, v26
+	WORD $0x4e391e31 // and.16b v17, v17, v25
+	FMOVQ 32(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade52 // fmul.4s v18, v18, v26
+	WORD $0x4e391e52 // and.16b v18, v18, v25
+	FMOVQ 48(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade73 // fmul.4s v19, v19, v26
+	WORD $0x4e391e73 // and.16b v19, v19, v25
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade94 // fmul.4s v20, v20, v26
+	WORD $0x4e391e94 // and.16b v20, v20, v25
+	FMOVQ 16(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adeb5 // fmul.4s v21, v21, v26
+	WORD $0x4e391eb5 // and.16b v21, v21, v25
+	FMOVQ 32(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3aded6 // fmul.4s v22, v22, v26
+	WORD $0x4e391ed6 // and.16b v22, v22, v25
+	FMOVQ 48(R8), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adef7 // fmul.4s v23, v23, v26
+	WORD $0x4e391ef7 // and.16b v23, v23, v25
+
+skip8:
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F7, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F11, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	FMOVQ F14, 32(R6)
+	FMOVQ F15, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F20, 0(R6)
+	FMOVQ F21, 16(R6)
+	FMOVQ F22, 32(R6)
+	FMOVQ F23, 48(R6)
+	ADD $64, R0
+	ADD $8, R3
+	MOVD aStep+136(FP), R6
+	ADD R6<<2, R1, R1
+	SUBS $1, R5
+	BGT loop1
+	RET
+
+// func masked5NEON(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+TEXT ·masked5NEON(SB), NOSPLIT, $0-212
+	MOVD $constants<>(SB), R16
+	MOVD c_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD masks_base+72(FP), R3
+	MOVD places_base+96(FP), R4
+	MOVD rows+120(FP), R5
+
+loop1:
+	MOVD start+192(FP), R6
+	CMP $0, R6
+	BNE skip2
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	WORD $0x6e2d1dad // eor.16b v13, v13, v13
+	WORD $0x6e2e1dce // eor.16b v14, v14, v14
+	WORD $0x6e2f1def // eor.16b v15, v15, v15
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	WORD $0x6e311e31 // eor.16b v17, v17, v17
+	WORD $0x6e321e52 // eor.16b v18, v18, v18
+	WORD $0x6e331e73 // eor.16b v19, v19, v19
+
+skip2:
+	MOVD start+192(FP), R6
+	CMP $1, R6
+	BNE skip3
+	MOVD bias_base+144(FP), R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	FMOVQ 80(R6), F5
+	FMOVQ 96(R6), F6
+	FMOVQ 112(R6), F7
+	FMOVQ 128(R6), F8
+	FMOVQ 144(R6), F9
+	FMOVQ 160(R6), F10
+	FMOVQ 176(R6), F11
+	FMOVQ 192(R6), F12
+	FMOVQ 208(R6), F13
+	FMOVQ 224(R6), F14
+	FMOVQ 240(R6), F15
+	FMOVQ 256(R6), F16
+	FMOVQ 272(R6), F17
+	FMOVQ 288(R6), F18
+	FMOVQ 304(R6), F19
+
+skip3:
+	MOVD start+192(FP), R6
+	CMP $2, R6
+	BNE skip4
+	MOVD R0, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F15
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ 32(R6), F18
+	FMOVQ 48(R6), F19
+
+skip4:
+	MOVD (R3), R6
+	CMP $0, R6
+	BEQ empty5
+
+bit6:
+	RBIT R6, R7
+	CLZ R7, R7
+	SUB $1, R6, R15
+	AND R15, R6
+	ADD R7<<2, R4, R8
+	MOVWU 0(R8), R8
+	ADD R8<<2, R1, R8
+	FMOVS 0(R8), F20
+	ADD R7<<6, R2, R7
+	FMOVQ 0(R7), F21
+	WORD $0x4f9412a0 // fmla.4s by lane 0 of the last: v0, v21, v20
+	FMOVQ 16(R7), F22
+	WORD $0x4f9412c1 // fmla.4s by lane 0 of the last: v1, v22, v20
+	FMOVQ 32(R7), F21
+	WORD $0x4f9412a2 // fmla.4s by lane 0 of the last: v2, v21, v20
+	FMOVQ 48(R7), F22
+	WORD $0x4f9412c3 // fmla.4s by lane 0 of the last: v3, v22, v20
+	FMOVQ 4160(R7), F21
+	WORD $0x4f9412a4 // fmla.4s by lane 0 of the last: v4, v21, v20
+	FMOVQ 4176(R7), F22
+	WORD $0x4f9412c5 // fmla.4s by lane 0 of the last: v5, v22, v20
+	FMOVQ 4192(R7), F21
+	WORD $0x4f9412a6 // fmla.4s by lane 0 of the last: v6, v21, v20
+	FMOVQ 4208(R7), F22
+	WORD $0x4f9412c7 // fmla.4s by lane 0 of the last: v7, v22, v20
+	FMOVQ 8320(R7), F21
+	WORD $0x4f9412a8 // fmla.4s by lane 0 of the last: v8, v21, v20
+	FMOVQ 8336(R7), F22
+	WORD $0x4f9412c9 // fmla.4s by lane 0 of the last: v9, v22, v20
+	FMOVQ 8352(R7), F21
+	WORD $0x4f9412aa // fmla.4s by lane 0 of the last: v10, v21, v20
+	FMOVQ 8368(R7), F22
+	WORD $0x4f9412cb // fmla.4s by lane 0 of the last: v11, v22, v20
+	FMOVQ 12480(R7), F21
+	WORD $0x4f9412ac // fmla.4s by lane 0 of the last: v12, v21, v20
+	FMOVQ 12496(R7), F22
+	WORD $0x4f9412cd // fmla.4s by lane 0 of the last: v13, v22, v20
+	FMOVQ 12512(R7), F21
+	WORD $0x4f9412ae // fmla.4s by lane 0 of the last: v14, v21, v20
+	FMOVQ 12528(R7), F22
+	WORD $0x4f9412cf // fmla.4s by lane 0 of the last: v15, v22, v20
+	FMOVQ 16640(R7), F21
+	WORD $0x4f9412b0 // fmla.4s by lane 0 of the last: v16, v21, v20
+	FMOVQ 16656(R7), F22
+	WORD $0x4f9412d1 // fmla.4s by lane 0 of the last: v17, v22, v20
+	FMOVQ 16672(R7), F21
+	WORD $0x4f9412b2 // fmla.4s by lane 0 of the last: v18, v21, v20
+	FMOVQ 16688(R7), F22
+	WORD $0x4f9412d3 // fmla.4s by lane 0 of the last: v19, v22, v20
+	CMP $0, R6
+	BNE bit6
+
+empty5:
+	MOVD finish+200(FP), R6
+	CMP $1, R6
+	BNE skip7
+	WORD $0x6e341e94 // eor.16b v20, v20, v20
+	WORD $0x4e20f680 // fmax.4s v0, v20, v0
+	WORD $0x4e21f681 // fmax.4s v1, v20, v1
+	WORD $0x4e22f682 // fmax.4s v2, v20, v2
+	WORD $0x4e23f683 // fmax.4s v3, v20, v3
+	WORD $0x4e24f684 // fmax.4s v4, v20, v4
+	WORD $0x4e25f685 // fmax.4s v5, v20, v5
+	WORD $0x4e26f686 // fmax.4s v6, v20, v6
+	WORD $0x4e27f687 // fmax.4s v7, v20, v7
+	WORD $0x4e28f688 // fmax.4s v8, v20, v8
+	WORD $0x4e29f689 // fmax.4s v9, v20, v9
+	WORD $0x4e2af68a // fmax.4s v10, v20, v10
+	WORD $0x4e2bf68b // fmax.4s v11, v20, v11
+	WORD $0x4e2cf68c // fmax.4s v12, v20, v12
+	WORD $0x4e2df68d // fmax.4s v13, v20, v13
+	WORD $0x4e2ef68e // fmax.4s v14, v20, v14
+	WORD $0x4e2ff68f // fmax.4s v15, v20, v15
+	WORD $0x4e30f690 // fmax.4s v16, v20, v16
+	WORD $0x4e31f691 // fmax.4s v17, v20, v17
+	WORD $0x4e32f692 // fmax.4s v18, v20, v18
+	WORD $0x4e33f693 // fmax.4s v19, v20, v19
+
+skip7:
+	MOVD finish+200(FP), R6
+	CMP $2, R6
+	BNE skip8
+	MOVD gate_base+168(FP), R6
+	MOVWU scale+208(FP), R15
+	VDUP R15, V22.S4
+	ADD R0<<0, R6, R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	WORD $0x6e341e94 // eor.16b v20, v20, v20
+	MOVD R6, R8
+	FMOVQ 0(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dc00 // fmul.4s v0, v0, v22
+	WORD $0x4e351c00 // and.16b v0, v0, v21
+	FMOVQ 16(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dc21 // fmul.4s v1, v1, v22
+	WORD $0x4e351c21 // and.16b v1, v1, v21
+	FMOVQ 32(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dc42 // fmul.4s v2, v2, v22
+	WORD $0x4e351c42 // and.16b v2, v2, v21
+	FMOVQ 48(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dc63 // fmul.4s v3, v3, v22
+	WORD $0x4e351c63 // and.16b v3, v3, v21
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dc84 // fmul.4s v4, v4, v22
+	WORD $0x4e351c84 // and.16b v4, v4, v21
+	FMOVQ 16(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dca5 // fmul.4s v5, v5, v22
+	WORD $0x4e351ca5 // and.16b v5, v5, v21
+	FMOVQ 32(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dcc6 // fmul.4s v6, v6, v22
+	WORD $0x4e351cc6 // and.16b v6, v6, v21
+	FMOVQ 48(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dce7 // fmul.4s v7, v7, v22
+	WORD $0x4e351ce7 // and.16b v7, v7, v21
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dd08 // fmul.4s v8, v8, v22
+	WORD $0x4e351d08 // and.16b v8, v8, v21
+	FMOVQ 16(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dd29 // fmul.4s v9, v9, v22
+	WORD $0x4e351d29 // and.16b v9, v9, v21
+	FMOVQ 32(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dd4a // fmul.4s v10, v10, v22
+	WORD $0x4e351d4a // and.16b v10, v10, v21
+	FMOVQ 48(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dd6b // fmul.4s v11, v11, v22
+	WORD $0x4e351d6b // and.16b v11, v11, v21
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36dd8c // fmul.4s v12, v12, v22
+	WORD $0x4e351d8c // and.16b v12, v12, v21
+	FMOVQ 16(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36ddad // fmul.4s v13, v13, v22
+	WORD $0x4e351dad // and.16b v13, v13, v21
+	FMOVQ 32(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36ddce // fmul.4s v14, v14, v22
+	WORD $0x4e351dce // and.16b v14, v14, v21
+	FMOVQ 48(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36ddef // fmul.4s v15, v15, v22
+	WORD $0x4e351def // and.16b v15, v15, v21
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36de10 // fmul.4s v16, v16, v22
+	WORD $0x4e351e10 // and.16b v16, v16, v21
+	FMOVQ 16(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36de31 // fmul.4s v17, v17, v22
+	WORD $0x4e351e31 // and.16b v17, v17, v21
+	FMOVQ 32(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36de52 // fmul.4s v18, v18, v22
+	WORD $0x4e351e52 // and.16b v18, v18, v21
+	FMOVQ 48(R8), F21
+	WORD $0x6eb4e6b5 // fcmgt.4s v21, v21, v20
+	WORD $0x6e36de73 // fmul.4s v19, v19, v22
+	WORD $0x4e351e73 // and.16b v19, v19, v21
+
+skip8:
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F7, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F11, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	FMOVQ F14, 32(R6)
+	FMOVQ F15, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	FMOVQ F19, 48(R6)
+	ADD $64, R0
+	ADD $8, R3
+	MOVD aStep+136(FP), R6
+	ADD R6<<2, R1, R1
+	SUBS $1, R5
+	BGT loop1
+	RET
+
+// func masked4NEON(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+TEXT ·masked4NEON(SB), NOSPLIT, $0-212
+	MOVD $constants<>(SB), R16
+	MOVD c_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD masks_base+72(FP), R3
+	MOVD places_base+96(FP), R4
+	MOVD rows+120(FP), R5
+
+loop1:
+	MOVD start+192(FP), R6
+	CMP $0, R6
+	BNE skip2
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	WORD $0x6e2d1dad // eor.16b v13, v13, v13
+	WORD $0x6e2e1dce // eor.16b v14, v14, v14
+	WORD $0x6e2f1def // eor.16b v15, v15, v15
+
+skip2:
+	MOVD start+192(FP), R6
+	CMP $1, R6
+	BNE skip3
+	MOVD bias_base+144(FP), R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	FMOVQ 80(R6), F5
+	FMOVQ 96(R6), F6
+	FMOVQ 112(R6), F7
+	FMOVQ 128(R6), F8
+	FMOVQ 144(R6), F9
+	FMOVQ 160(R6), F10
+	FMOVQ 176(R6), F11
+	FMOVQ 192(R6), F12
+	FMOVQ 208(R6), F13
+	FMOVQ 224(R6), F14
+	FMOVQ 240(R6), F15
+
+skip3:
+	MOVD start+192(FP), R6
+	CMP $2, R6
+	BNE skip4
+	MOVD R0, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F13
+	FMOVQ 32(R6), F14
+	FMOVQ 48(R6), F15
+
+skip4:
+	MOVD (R3), R6
+	CMP $0, R6
+	BEQ empty5
+
+bit6:
+	RBIT R6, R7
+	CLZ R7, R7
+	SUB $1, R6, R15
+	AND R15, R6
+	ADD R7<<2, R4, R8
+	MOVWU 0(R8), R8
+	ADD R8<<2, R1, R8
+	FMOVS 0(R8), F16
+	ADD R7<<6, R2, R7
+	FMOVQ 0(R7), F17
+	WORD $0x4f901220 // fmla.4s by lane 0 of the last: v0, v17, v16
+	FMOVQ 16(R7), F18
+	WORD $0x4f901241 // fmla.4s by lane 0 of the last: v1, v18, v16
+	FMOVQ 32(R7), F17
+	WORD $0x4f901222 // fmla.4s by lane 0 of the last: v2, v17, v16
+	FMOVQ 48(R7), F18
+	WORD $0x4f901243 // fmla.4s by lane 0 of the last: v3, v18, v16
+	FMOVQ 4160(R7), F17
+	WORD $0x4f901224 // fmla.4s by lane 0 of the last: v4, v17, v16
+	FMOVQ 4176(R7), F18
+	WORD $0x4f901245 // fmla.4s by lane 0 of the last: v5, v18, v16
+	FMOVQ 4192(R7), F17
+	WORD $0x4f901226 // fmla.4s by lane 0 of the last: v6, v17, v16
+	FMOVQ 4208(R7), F18
+	WORD $0x4f901247 // fmla.4s by lane 0 of the last: v7, v18, v16
+	FMOVQ 8320(R7), F17
+	WORD $0x4f901228 // fmla.4s by lane 0 of the last: v8, v17, v16
+	FMOVQ 8336(R7), F18
+	WORD $0x4f901249 // fmla.4s by lane 0 of the last: v9, v18, v16
+	FMOVQ 8352(R7), F17
+	WORD $0x4f90122a // fmla.4s by lane 0 of the last: v10, v17, v16
+	FMOVQ 8368(R7), F18
+	WORD $0x4f90124b // fmla.4s by lane 0 of the last: v11, v18, v16
+	FMOVQ 12480(R7), F17
+	WORD $0x4f90122c // fmla.4s by lane 0 of the last: v12, v17, v16
+	FMOVQ 12496(R7), F18
+	WORD $0x4f90124d // fmla.4s by lane 0 of the last: v13, v18, v16
+	FMOVQ 12512(R7), F17
+	WORD $0x4f90122e // fmla.4s by lane 0 of the last: v14, v17, v16
+	FMOVQ 12528(R7), F18
+	WORD $0x4f90124f // fmla.4s by lane 0 of the last: v15, v18, v16
+	CMP $0, R6
+	BNE bit6
+
+empty5:
+	MOVD finish+200(FP), R6
+	CMP $1, R6
+	BNE skip7
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	WORD $0x4e20f600 // fmax.4s v0, v16, v0
+	WORD $0x4e21f601 // fmax.4s v1, v16, v1
+	WORD $0x4e22f602 // fmax.4s v2, v16, v2
+	WORD $0x4e23f603 // fmax.4s v3, v16, v3
+	WORD $0x4e24f604 // fmax.4s v4, v16, v4
+	WORD $0x4e25f605 // fmax.4s v5, v16, v5
+	WORD $0x4e26f606 // fmax.4s v6, v16, v6
+	WORD $0x4e27f607 // fmax.4s v7, v16, v7
+	WORD $0x4e28f608 // fmax.4s v8, v16, v8
+	WORD $0x4e29f609 // fmax.4s v9, v16, v9
+	WORD $0x4e2af60a // fmax.4s v10, v16, v10
+	WORD $0x4e2bf60b // fmax.4s v11, v16, v11
+	WORD $0x4e2cf60c // fmax.4s v12, v16, v12
+	WORD $0x4e2df60d // fmax.4s v13, v16, v13
+	WORD $0x4e2ef60e // fmax.4s v14, v16, v14
+	WORD $0x4e2ff60f // fmax.4s v15, v16, v15
+
+skip7:
+	MOVD finish+200(FP), R6
+	CMP $2, R6
+	BNE skip8
+	MOVD gate_base+168(FP), R6
+	MOVWU scale+208(FP), R15
+	VDUP R15, V18.S4
+	ADD R0<<0, R6, R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	MOVD R6, R8
+	FMOVQ 0(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc00 // fmul.4s v0, v0, v18
+	WORD $0x4e311c00 // and.16b v0, v0, v17
+	FMOVQ 16(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc21 // fmul.4s v1, v1, v18
+	WORD $0x4e311c21 // and.16b v1, v1, v17
+	FMOVQ 32(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc42 // fmul.4s v2, v2, v18
+	WORD $0x4e311c42 // and.16b v2, v2, v17
+	FMOVQ 48(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc63 // fmul.4s v3, v3, v18
+	WORD $0x4e311c63 // and.16b v3, v3, v17
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc84 // fmul.4s v4, v4, v18
+	WORD $0x4e311c84 // and.16b v4, v4, v17
+	FMOVQ 16(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dca5 // fmul.4s v5, v5, v18
+	WORD $0x4e311ca5 // and.16b v5, v5, v17
+	FMOVQ 32(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dcc6 // fmul.4s v6, v6, v18
+	WORD $0x4e311cc6 // and.16b v6, v6, v17
+	FMOVQ 48(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dce7 // fmul.4s v7, v7, v18
+	WORD $0x4e311ce7 // and.16b v7, v7, v17
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd08 // fmul.4s v8, v8, v18
+	WORD $0x4e311d08 // and.16b v8, v8, v17
+	FMOVQ 16(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd29 // fmul.4s v9, v9, v18
+	WORD $0x4e311d29 // and.16b v9, v9, v17
+	FMOVQ 32(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd4a // fmul.4s v10, v10, v18
+	WORD $0x4e311d4a // and.16b v10, v10, v17
+	FMOVQ 48(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd6b // fmul.4s v11, v11, v18
+	WORD $0x4e311d6b // and.16b v11, v11, v17
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd8c // fmul.4s v12, v12, v18
+	WORD $0x4e311d8c // and.16b v12, v12, v17
+	FMOVQ 16(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32ddad // fmul.4s v13, v13, v18
+	WORD $0x4e311dad // and.16b v13, v13, v17
+	FMOVQ 32(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32ddce // fmul.4s v14, v14, v18
+	WORD $0x4e311dce // and.16b v14, v14, v17
+	FMOVQ 48(R8), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32ddef // fmul.4s v15, v15, v18
+	WORD $0x4e311def // and.16b v15, v15, v17
+
+skip8:
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F7, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F11, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F12, 0(R6)
+	FMOVQ F13, 16(R6)
+	FMOVQ F14, 32(R6)
+	FMOVQ F15, 48(R6)
+	ADD $64, R0
+	ADD $8, R3
+	MOVD aStep+136(FP), R6
+	ADD R6<<2, R1, R1
+	SUBS $1, R5
+	BGT loop1
+	RET
+
+// func masked3NEON(c []float32, a []float32, b []float32, masks []uint64, places []int32, rows int, cStride int, aStep int, bias []float32, gate []float32, start int, finish int, scale float32)
+TEXT ·masked3NEON(SB), NOSPLIT, $0-212
+	MOVD $constants<>(SB), R16
+	MOVD c_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD masks_base+72(FP), R3
+	MOVD places_base+96(FP), R4
+	MOVD rows+120(FP), R5
+
+loop1:
+	MOVD start+192(FP), R6
+	CMP $0, R6
+	BNE skip2
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+
+skip2:
+	MOVD start+192(FP), R6
+	CMP $1, R6
+	BNE skip3
+	MOVD bias_base+144(FP), R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	FMOVQ 64(R6), F4
+	FMOVQ 80(R6), F5
+	FMOVQ 96(R6), F6
+	FMOVQ 112(R6), F7
+	FMOVQ 128(R6), F8
+	FMOVQ 144(R6), F9
+	FMOVQ 160(R6), F10
+	FMOVQ 176(R6), F11
+
+skip3:
+	MOVD start+192(FP), R6
+	CMP $2, R6
+	BNE skip4
+	MOVD R0, R6
+	FMOVQ 0(R6), F0
+	FMOVQ 16(R6), F1
+	FMOVQ 32(R6), F2
+	FMOVQ 48(R6), F3
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F4
+	FMOVQ 16(R6), F5
+	FMOVQ 32(R6), F6
+	FMOVQ 48(R6), F7
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ 0(R6), F8
+	FMOVQ 16(R6), F9
+	FMOVQ 32(R6), F10
+	FMOVQ 48(R6), F11
+
+skip4:
+	MOVD (R3), R6
+	CMP $0, R6
+	BEQ empty5
+
+bit6:
+	RBIT R6, R7
+	CLZ R7, R7
+	SUB $1, R6, R15
+	AND R15, R6
+	ADD R7<<2, R4, R8
+	MOVWU 0(R8), R8
+	ADD R8<<2, R1, R8
+	FMOVS 0(R8), F12
+	ADD R7<<6, R2, R7
+	FMOVQ 0(R7), F13
+	WORD $0x4f8c11a0 // fmla.4s by lane 0 of the last: v0, v13, v12
+	FMOVQ 16(R7), F14
+	WORD $0x4f8c11c1 // fmla.4s by lane 0 of the last: v1, v14, v12
+	FMOVQ 32(R7), F13
+	WORD $0x4f8c11a2 // fmla.4s by lane 0 of the last: v2, v13, v12
+	FMOVQ 48(R7), F14
+	WORD $0x4f8c11c3 // fmla.4s by lane 0 of the last: v3, v14, v12
+	FMOVQ 4160(R7), F13
+	WORD $0x4f8c11a4 // fmla.4s by lane 0 of the last: v4, v13, v12
+	FMOVQ 4176(R7), F14
+	WORD $0x4f8c11c5 // fmla.4s by lane 0 of the last: v5, v14, v12
+	FMOVQ 4192(R7), F13
+	WORD $0x4f8c11a6 // fmla.4s by lane 0 of the last: v6, v13, v12
+	FMOVQ 4208(R7), F14
+	WORD $0x4f8c11c7 // fmla.4s by lane 0 of the last: v7, v14, v12
+	FMOVQ 8320(R7), F13
+	WORD $0x4f8c11a8 // fmla.4s by lane 0 of the last: v8, v13, v12
+	FMOVQ 8336(R7), F14
+	WORD $0x4f8c11c9 // fmla.4s by lane 0 of the last: v9, v14, v12
+	FMOVQ 8352(R7), F13
+	WORD $0x4f8c11aa // fmla.4s by lane 0 of the last: v10, v13, v12
+	FMOVQ 8368(R7), F14
+	WORD $0x4f8c11cb // fmla.4s by lane 0 of the last: v11, v14, v12
+	CMP $0, R6
+	BNE bit6
+
+empty5:
+	MOVD finish+200(FP), R6
+	CMP $1, R6
+	BNE skip7
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	WORD $0x4e20f580 // fmax.4s v0, v12, v0
+	WORD $0x4e21f581 // fmax.4s v1, v12, v1
+	WORD $0x4e22f582 // fmax.4s v2, v12, v2
+	WORD $0x4e23f583 // fmax.4s v3, v12, v3
+	WORD $0x4e24f584 // fmax.4s v4, v12, v4
+	WORD $0x4e25f585 // fmax.4s v5, v12, v5
+	WORD $0x4e26f586 // fmax.4s v6, v12, v6
+	WORD $0x4e27f587 // fmax.4s v7, v12, v7
+	WORD $0x4e28f588 // fmax.4s v8, v12, v8
+	WORD $0x4e29f589 // fmax.4s v9, v12, v9
+	WORD $0x4e2af58a // fmax.4s v10, v12, v10
+	WORD $0x4e2bf58b // fmax.4s v11, v12, v11
+
+skip7:
+	MOVD finish+200(FP), R6
+	CMP $2, R6
+	BNE skip8
+	MOVD gate_base+168(FP), R6
+	MOVWU scale+208(FP), R15
+	VDUP R15, V14.S4
+	ADD R0<<0, R6, R6
+	MOVD c_base+0(FP), R7
+	SUB R7, R6
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	MOVD R6, R8
+	FMOVQ 0(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edc00 // fmul.4s v0, v0, v14
+	WORD $0x4e2d1c00 // and.16b v0, v0, v13
+	FMOVQ 16(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edc21 // fmul.4s v1, v1, v14
+	WORD $0x4e2d1c21 // and.16b v1, v1, v13
+	FMOVQ 32(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edc42 // fmul.4s v2, v2, v14
+	WORD $0x4e2d1c42 // and.16b v2, v2, v13
+	FMOVQ 48(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edc63 // fmul.4s v3, v3, v14
+	WORD $0x4e2d1c63 // and.16b v3, v3, v13
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edc84 // fmul.4s v4, v4, v14
+	WORD $0x4e2d1c84 // and.16b v4, v4, v13
+	FMOVQ 16(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edca5 // fmul.4s v5, v5, v14
+	WORD $0x4e2d1ca5 // and.16b v5, v5, v13
+	FMOVQ 32(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edcc6 // fmul.4s v6, v6, v14
+	WORD $0x4e2d1cc6 // and.16b v6, v6, v13
+	FMOVQ 48(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edce7 // fmul.4s v7, v7, v14
+	WORD $0x4e2d1ce7 // and.16b v7, v7, v13
+	MOVD cStride+128(FP), R9
+	ADD R9<<2, R8, R8
+	FMOVQ 0(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edd08 // fmul.4s v8, v8, v14
+	WORD $0x4e2d1d08 // and.16b v8, v8, v13
+	FMOVQ 16(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edd29 // fmul.4s v9, v9, v14
+	WORD $0x4e2d1d29 // and.16b v9, v9, v13
+	FMOVQ 32(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edd4a // fmul.4s v10, v10, v14
+	WORD $0x4e2d1d4a // and.16b v10, v10, v13
+	FMOVQ 48(R8), F13
+	WORD $0x6eace5ad // fcmgt.4s v13, v13, v12
+	WORD $0x6e2edd6b // fmul.4s v11, v11, v14
+	WORD $0x4e2d1d6b // and.16b v11, v11, v13
+
+skip8:
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F4, 0(R6)
+	FMOVQ F5, 16(R6)
+	FMOVQ F6, 32(R6)
+	FMOVQ F7, 48(R6)
+	MOVD cStride+128(FP), R7
+	ADD R7<<2, R6, R6
+	FMOVQ F8, 0(R6)
+	FMOVQ F9, 16(R6)
+	FMOVQ F10, 32(R6)
+	FMOVQ F11, 48(R6)
+	ADD $64, R0
+	ADD $8, R3
+	MOVD aStep+136(FP), R6
+	ADD R6<<2, R1, R1
+	SUBS $1, R5
+	BGT loop1
+	RET
+
+// func multiply1HalvesNEON(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int, bias []float32, gate []float32, start int, finish int, scale float32)
+TEXT ·multiply1HalvesNEON(SB), NOSPLIT, $0-180
+	MOVD $constants<>(SB), R16
+	MOVD c_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD rows+72(FP), R2
+
+tile1:
+	CMP $6, R2
+	BLT smaller2
+	MOVD start+160(FP), R3
+	CMP $0, R3
+	BNE skip4
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	WORD $0x6e2d1dad // eor.16b v13, v13, v13
+	WORD $0x6e2e1dce // eor.16b v14, v14, v14
+	WORD $0x6e2f1def // eor.16b v15, v15, v15
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	WORD $0x6e311e31 // eor.16b v17, v17, v17
+	WORD $0x6e321e52 // eor.16b v18, v18, v18
+	WORD $0x6e331e73 // eor.16b v19, v19, v19
+	WORD $0x6e341e94 // eor.16b v20, v20, v20
+	WORD $0x6e351eb5 // eor.16b v21, v21, v21
+	WORD $0x6e361ed6 // eor.16b v22, v22, v22
+	WORD $0x6e371ef7 // eor.16b v23, v23, v23
+
+skip4:
+	MOVD start+160(FP), R3
+	CMP $1, R3
+	BNE skip5
+	MOVD bias_base+112(FP), R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	FMOVQ 0(R3), F12
+	FMOVQ 16(R3), F13
+	FMOVQ 32(R3), F14
+	FMOVQ 48(R3), F15
+	FMOVQ 0(R3), F16
+	FMOVQ 16(R3), F17
+	FMOVQ 32(R3), F18
+	FMOVQ 48(R3), F19
+	FMOVQ 0(R3), F20
+	FMOVQ 16(R3), F21
+	FMOVQ 32(R3), F22
+	FMOVQ 48(R3), F23
+
+skip5:
+	MOVD start+160(FP), R3
+	CMP $2, R3
+	BNE skip6
+	MOVD R0, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	FMOVQ 80(R3), F5
+	FMOVQ 96(R3), F6
+	FMOVQ 112(R3), F7
+	FMOVQ 128(R3), F8
+	FMOVQ 144(R3), F9
+	FMOVQ 160(R3), F10
+	FMOVQ 176(R3), F11
+	FMOVQ 192(R3), F12
+	FMOVQ 208(R3), F13
+	FMOVQ 224(R3), F14
+	FMOVQ 240(R3), F15
+	FMOVQ 256(R3), F16
+	FMOVQ 272(R3), F17
+	FMOVQ 288(R3), F18
+	FMOVQ 304(R3), F19
+	FMOVQ 320(R3), F20
+	FMOVQ 336(R3), F21
+	FMOVQ 352(R3), F22
+	FMOVQ 368(R3), F23
+
+skip6:
+	MOVD b_base+48(FP), R4
+	MOVD depth+80(FP), R5
+	MOVD R1, R3
+
+panel7:
+	MOVD $16, R6
+
+loop8:
+	CMP $1, R5
+	BLT done3
+	FMOVQ 0(R4), F24
+	VUSHR $16, V24.S4, V24.S4
+	VSHL $16, V24.S4, V24.S4
+	FMOVQ 16(R4), F25
+	VUSHR $16, V25.S4, V25.S4
+	VSHL $16, V25.S4, V25.S4
+	FMOVQ 32(R4), F26
+	VUSHR $16, V26.S4, V26.S4
+	VSHL $16, V26.S4, V26.S4
+	FMOVQ 48(R4), F27
+	VUSHR $16, V27.S4, V27.S4
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 0(R3), F28
+	VUSHR $16, V28.S4, V28.S4
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1300 // fmla.4s by lane 0 of the last: v0, v24, v28
+	WORD $0x4f9c1321 // fmla.4s by lane 0 of the last: v1, v25, v28
+	WORD $0x4f9c1342 // fmla.4s by lane 0 of the last: v2, v26, v28
+	WORD $0x4f9c1363 // fmla.4s by lane 0 of the last: v3, v27, v28
+	FMOVS 64(R3), F29
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1304 // fmla.4s by lane 0 of the last: v4, v24, v29
+	WORD $0x4f9d1325 // fmla.4s by lane 0 of the last: v5, v25, v29
+	WORD $0x4f9d1346 // fmla.4s by lane 0 of the last: v6, v26, v29
+	WORD $0x4f9d1367 // fmla.4s by lane 0 of the last: v7, v27, v29
+	FMOVS 128(R3), F28
+	VUSHR $16, V28.S4, V28.S4
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1308 // fmla.4s by lane 0 of the last: v8, v24, v28
+	WORD $0x4f9c1329 // fmla.4s by lane 0 of the last: v9, v25, v28
+	WORD $0x4f9c134a // fmla.4s by lane 0 of the last: v10, v26, v28
+	WORD $0x4f9c136b // fmla.4s by lane 0 of the last: v11, v27, v28
+	FMOVS 192(R3), F29
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d130c // fmla.4s by lane 0 of the last: v12, v24, v29
+	WORD $0x4f9d132d // fmla.4s by lane 0 of the last: v13, v25, v29
+	WORD $0x4f9d134e // fmla.4s by lane 0 of the last: v14, v26, v29
+	WORD $0x4f9d136f // fmla.4s by lane 0 of the last: v15, v27, v29
+	FMOVS 256(R3), F28
+	VUSHR $16, V28.S4, V28.S4
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1310 // fmla.4s by lane 0 of the last: v16, v24, v28
+	WORD $0x4f9c1331 // fmla.4s by lane 0 of the last: v17, v25, v28
+	WORD $0x4f9c1352 // fmla.4s by lane 0 of the last: v18, v26, v28
+	WORD $0x4f9c1373 // fmla.4s by lane 0 of the last: v19, v27, v28
+	FMOVS 320(R3), F29
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1314 // fmla.4s by lane 0 of the last: v20, v24, v29
+	WORD $0x4f9d1335 // fmla.4s by lane 0 of the last: v21, v25, v29
+	WORD $0x4f9d1356 // fmla.4s by lane 0 of the last: v22, v26, v29
+	WORD $0x4f9d1377 // fmla.4s by lane 0 of the last: v23, v27, v29
+	FMOVQ 0(R4), F24
+	VSHL $16, V24.S4, V24.S4
+	FMOVQ 16(R4), F25
+	VSHL $16, V25.S4, V25.S4
+	FMOVQ 32(R4), F26
+	VSHL $16, V26.S4, V26.S4
+	FMOVQ 48(R4), F27
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 0(R3), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1300 // fmla.4s by lane 0 of the last: v0, v24, v28
+	WORD $0x4f9c1321 // fmla.4s by lane 0 of the last: v1, v25, v28
+	WORD $0x4f9c1342 // fmla.4s by lane 0 of the last: v2, v26, v28
+	WORD $0x4f9c1363 // fmla.4s by lane 0 of the last: v3, v27, v28
+	FMOVS 64(R3), F29
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1304 // fmla.4s by lane 0 of the last: v4, v24, v29
+	WORD $0x4f9d1325 // fmla.4s by lane 0 of the last: v5, v25, v29
+	WORD $0x4f9d1346 // fmla.4s by lane 0 of the last: v6, v26, v29
+	WORD $0x4f9d1367 // fmla.4s by lane 0 of the last: v7, v27, v29
+	FMOVS 128(R3), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1308 // fmla.4s by lane 0 of the last: v8, v24, v28
+	WORD $0x4f9c1329 // fmla.4s by lane 0 of the last: v9, v25, v28
+	WORD $0x4f9c134a // fmla.4s by lane 0 of the last: v10, v26, v28
+	WORD $0x4f9c136b // fmla.4s by lane 0 of the last: v11, v27, v28
+	FMOVS 192(R3), F29
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d130c // fmla.4s by lane 0 of the last: v12, v24, v29
+	WORD $0x4f9d132d // fmla.4s by lane 0 of the last: v13, v25, v29
+	WORD $0x4f9d134e // fmla.4s by lane 0 of the last: v14, v26, v29
+	WORD $0x4f9d136f // fmla.4s by lane 0 of the last: v15, v27, v29
+	FMOVS 256(R3), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1310 // fmla.4s by lane 0 of the last: v16, v24, v28
+	WORD $0x4f9c1331 // fmla.4s by lane 0 of the last: v17, v25, v28
+	WORD $0x4f9c1352 // fmla.4s by lane 0 of the last: v18, v26, v28
+	WORD $0x4f9c1373 // fmla.4s by lane 0 of the last: v19, v27, v28
+	FMOVS 320(R3), F29
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1314 // fmla.4s by lane 0 of the last: v20, v24, v29
+	WORD $0x4f9d1335 // fmla.4s by lane 0 of the last: v21, v25, v29
+	WORD $0x4f9d1356 // fmla.4s by lane 0 of the last: v22, v26, v29
+	WORD $0x4f9d1377 // fmla.4s by lane 0 of the last: v23, v27, v29
+	FMOVQ 64(R4), F24
+	VUSHR $16, V24.S4, V24.S4
+	VSHL $16, V24.S4, V24.S4
+	FMOVQ 80(R4), F25
+	VUSHR $16, V25.S4, V25.S4
+	VSHL $16, V25.S4, V25.S4
+	FMOVQ 96(R4), F26
+	VUSHR $16, V26.S4, V26.S4
+	VSHL $16, V26.S4, V26.S4
+	FMOVQ 112(R4), F27
+	VUSHR $16, V27.S4, V27.S4
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 4(R3), F28
+	VUSHR $16, V28.S4, V28.S4
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1300 // fmla.4s by lane 0 of the last: v0, v24, v28
+	WORD $0x4f9c1321 // fmla.4s by lane 0 of the last: v1, v25, v28
+	WORD $0x4f9c1342 // fmla.4s by lane 0 of the last: v2, v26, v28
+	WORD $0x4f9c1363 // fmla.4s by lane 0 of the last: v3, v27, v28
+	FMOVS 68(R3), F29
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1304 // fmla.4s by lane 0 of the last: v4, v24, v29
+	WORD $0x4f9d1325 // fmla.4s by lane 0 of the last: v5, v25, v29
+	WORD $0x4f9d1346 // fmla.4s by lane 0 of the last: v6, v26, v29
+	WORD $0x4f9d1367 // fmla.4s by lane 0 of the last: v7, v27, v29
+	FMOVS 132(R3), F28
+	VUSHR $16, V28.S4, V28.S4
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1308 // fmla.4s by lane 0 of the last: v8, v24, v28
+	WORD $0x4f9c1329 // fmla.4s by lane 0 of the last: v9, v25, v28
+	WORD $0x4f9c134a // fmla.4s by lane 0 of the last: v10, v26, v28
+	WORD $0x4f9c136b // fmla.4s by lane 0 of the last: v11, v27, v28
+	FMOVS 196(R3), F29
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d130c // fmla.4s by lane 0 of the last: v12, v24, v29
+	WORD $0x4f9d132d // fmla.4s by lane 0 of the last: v13, v25, v29
+	WORD $0x4f9d134e // fmla.4s by lane 0 of the last: v14, v26, v29
+	WORD $0x4f9d136f // fmla.4s by lane 0 of the last: v15, v27, v29
+	FMOVS 260(R3), F28
+	VUSHR $16, V28.S4, V28.S4
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1310 // fmla.4s by lane 0 of the last: v16, v24, v28
+	WORD $0x4f9c1331 // fmla.4s by lane 0 of the last: v17, v25, v28
+	WORD $0x4f9c1352 // fmla.4s by lane 0 of the last: v18, v26, v28
+	WORD $0x4f9c1373 // fmla.4s by lane 0 of the last: v19, v27, v28
+	FMOVS 324(R3), F29
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1314 // fmla.4s by lane 0 of the last: v20, v24, v29
+	WORD $0x4f9d1335 // fmla.4s by lane 0 of the last: v21, v25, v29
+	WORD $0x4f9d1356 // fmla.4s by lane 0 of the last: v22, v26, v29
+	WORD $0x4f9d1377 // fmla.4s by lane 0 of the last: v23, v27, v29
+	FMOVQ 64(R4), F24
+	VSHL $16, V24.S4, V24.S4
+	FMOVQ 80(R4), F25
+	VSHL $16, V25.S4, V25.S4
+	FMOVQ 96(R4), F26
+	VSHL $16, V26.S4, V26.S4
+	FMOVQ 112(R4), F27
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 4(R3), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1300 // fmla.4s by lane 0 of the last: v0, v24, v28
+	WORD $0x4f9c1321 // fmla.4s by lane 0 of the last: v1, v25, v28
+	WORD $0x4f9c1342 // fmla.4s by lane 0 of the last: v2, v26, v28
+	WORD $0x4f9c1363 // fmla.4s by lane 0 of the last: v3, v27, v28
+	FMOVS 68(R3), F29
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1304 // fmla.4s by lane 0 of the last: v4, v24, v29
+	WORD $0x4f9d1325 // fmla.4s by lane 0 of the last: v5, v25, v29
+	WORD $0x4f9d1346 // fmla.4s by lane 0 of the last: v6, v26, v29
+	WORD $0x4f9d1367 // fmla.4s by lane 0 of the last: v7, v27, v29
+	FMOVS 132(R3), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1308 // fmla.4s by lane 0 of the last: v8, v24, v28
+	WORD $0x4f9c1329 // fmla.4s by lane 0 of the last: v9, v25, v28
+	WORD $0x4f9c134a // fmla.4s by lane 0 of the last: v10, v26, v28
+	WORD $0x4f9c136b // fmla.4s by lane 0 of the last: v11, v27, v28
+	FMOVS 196(R3), F29
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d130c // fmla.4s by lane 0 of the last: v12, v24, v29
+	WORD $0x4f9d132d // fmla.4s by lane 0 of the last: v13, v25, v29
+	WORD $0x4f9d134e // fmla.4s by lane 0 of the last: v14, v26, v29
+	WORD $0x4f9d136f // fmla.4s by lane 0 of the last: v15, v27, v29
+	FMOVS 260(R3), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1310 // fmla.4s by lane 0 of the last: v16, v24, v28
+	WORD $0x4f9c1331 // fmla.4s by lane 0 of the last: v17, v25, v28
+	WORD $0x4f9c1352 // fmla.4s by lane 0 of the last: v18, v26, v28
+	WORD $0x4f9c1373 // fmla.4s by lane 0 of the last: v19, v27, v28
+	FMOVS 324(R3), F29
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1314 // fmla.4s by lane 0 of the last: v20, v24, v29
+	WORD $0x4f9d1335 // fmla.4s by lane 0 of the last: v21, v25, v29
+	WORD $0x4f9d1356 // fmla.4s by lane 0 of the last: v22, v26, v29
+	WORD $0x4f9d1377 // fmla.4s by lane 0 of the last: v23, v27, v29
+	ADD $8, R3
+	ADD $128, R4
+	ADD $-2, R5
+	SUBS $2, R6
+	BGT loop8
+	MOVD aStride+96(FP), R7
+	ADD R7<<2, R3, R3
+	ADD $-64, R3
+	B panel7
+
+done3:
+	MOVD finish+168(FP), R3
+	CMP $1, R3
+	BNE skip9
+	WORD $0x6e381f18 // eor.16b v24, v24, v24
+	WORD $0x4e20f700 // fmax.4s v0, v24, v0
+	WORD $0x4e21f701 // fmax.4s v1, v24, v1
+	WORD $0x4e22f702 // fmax.4s v2, v24, v2
+	WORD $0x4e23f703 // fmax.4s v3, v24, v3
+	WORD $0x4e24f704 // fmax.4s v4, v24, v4
+	WORD $0x4e25f705 // fmax.4s v5, v24, v5
+	WORD $0x4e26f706 // fmax.4s v6, v24, v6
+	WORD $0x4e27f707 // fmax.4s v7, v24, v7
+	WORD $0x4e28f708 // fmax.4s v8, v24, v8
+	WORD $0x4e29f709 // fmax.4s v9, v24, v9
+	WORD $0x4e2af70a // fmax.4s v10, v24, v10
+	WORD $0x4e2bf70b // fmax.4s v11, v24, v11
+	WORD $0x4e2cf70c // fmax.4s v12, v24, v12
+	WORD $0x4e2df70d // fmax.4s v13, v24, v13
+	WORD $0x4e2ef70e // fmax.4s v14, v24, v14
+	WORD $0x4e2ff70f // fmax.4s v15, v24, v15
+	WORD $0x4e30f710 // fmax.4s v16, v24, v16
+	WORD $0x4e31f711 // fmax.4s v17, v24, v17
+	WORD $0x4e32f712 // fmax.4s v18, v24, v18
+	WORD $0x4e33f713 // fmax.4s v19, v24, v19
+	WORD $0x4e34f714 // fmax.4s v20, v24, v20
+	WORD $0x4e35f715 // fmax.4s v21, v24, v21
+	WORD $0x4e36f716 // fmax.4s v22, v24, v22
+	WORD $0x4e37f717 // fmax.4s v23, v24, v23
+
+skip9:
+	MOVD finish+168(FP), R3
+	CMP $2, R3
+	BNE skip10
+	MOVD gate_base+136(FP), R3
+	MOVWU scale+176(FP), R15
+	VDUP R15, V26.S4
+	ADD R0<<0, R3, R3
+	MOVD c_base+0(FP), R4
+	SUB R4, R3
+	WORD $0x6e381f18 // eor.16b v24, v24, v24
+	MOVD R3, R5
+	FMOVQ 0(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc00 // fmul.4s v0, v0, v26
+	WORD $0x4e391c00 // and.16b v0, v0, v25
+	FMOVQ 16(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc21 // fmul.4s v1, v1, v26
+	WORD $0x4e391c21 // and.16b v1, v1, v25
+	FMOVQ 32(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc42 // fmul.4s v2, v2, v26
+	WORD $0x4e391c42 // and.16b v2, v2, v25
+	FMOVQ 48(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc63 // fmul.4s v3, v3, v26
+	WORD $0x4e391c63 // and.16b v3, v3, v25
+	FMOVQ 64(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adc84 // fmul.4s v4, v4, v26
+	WORD $0x4e391c84 // and.16b v4, v4, v25
+	FMOVQ 80(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adca5 // fmul.4s v5, v5, v26
+	WORD $0x4e391ca5 // and.16b v5, v5, v25
+	FMOVQ 96(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adcc6 // fmul.4s v6, v6, v26
+	WORD $0x4e391cc6 // and.16b v6, v6, v25
+	FMOVQ 112(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adce7 // fmul.4s v7, v7, v26
+	WORD $0x4e391ce7 // and.16b v7, v7, v25
+	FMOVQ 128(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add08 // fmul.4s v8, v8, v26
+	WORD $0x4e391d08 // and.16b v8, v8, v25
+	FMOVQ 144(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add29 // fmul.4s v9, v9, v26
+	WORD $0x4e391d29 // and.16b v9, v9, v25
+	FMOVQ 160(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add4a // fmul.4s v10, v10, v26
+	WORD $0x4e391d4a // and.16b v10, v10, v25
+	FMOVQ 176(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add6b // fmul.4s v11, v11, v26
+	WORD $0x4e391d6b // and.16b v11, v11, v25
+	FMOVQ 192(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3add8c // fmul.4s v12, v12, v26
+	WORD $0x4e391d8c // and.16b v12, v12, v25
+	FMOVQ 208(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3addad // fmul.4s v13, v13, v26
+	WORD $0x4e391dad // and.16b v13, v13, v25
+	FMOVQ 224(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3addce // fmul.4s v14, v14, v26
+	WORD $0x4e391dce // and.16b v14, v14, v25
+	FMOVQ 240(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3addef // fmul.4s v15, v15, v26
+	WORD $0x4e391def // and.16b v15, v15, v25
+	FMOVQ 256(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade10 // fmul.4s v16, v16, v26
+	WORD $0x4e391e10 // and.16b v16, v16, v25
+	FMOVQ 272(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade31 // fmul.4s v17, v17, v26
+	WORD $0x4e391e31 // and.16b v17, v17, v25
+	FMOVQ 288(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade52 // fmul.4s v18, v18, v26
+	WORD $0x4e391e52 // and.16b v18, v18, v25
+	FMOVQ 304(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade73 // fmul.4s v19, v19, v26
+	WORD $0x4e391e73 // and.16b v19, v19, v25
+	FMOVQ 320(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3ade94 // fmul.4s v20, v20, v26
+	WORD $0x4e391e94 // and.16b v20, v20, v25
+	FMOVQ 336(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adeb5 // fmul.4s v21, v21, v26
+	WORD $0x4e391eb5 // and.16b v21, v21, v25
+	FMOVQ 352(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3aded6 // fmul.4s v22, v22, v26
+	WORD $0x4e391ed6 // and.16b v22, v22, v25
+	FMOVQ 368(R5), F25
+	WORD $0x6eb8e739 // fcmgt.4s v25, v25, v24
+	WORD $0x6e3adef7 // fmul.4s v23, v23, v26
+	WORD $0x4e391ef7 // and.16b v23, v23, v25
+
+skip10:
+	MOVD R0, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	FMOVQ F2, 32(R3)
+	FMOVQ F3, 48(R3)
+	FMOVQ F4, 64(R3)
+	FMOVQ F5, 80(R3)
+	FMOVQ F6, 96(R3)
+	FMOVQ F7, 112(R3)
+	FMOVQ F8, 128(R3)
+	FMOVQ F9, 144(R3)
+	FMOVQ F10, 160(R3)
+	FMOVQ F11, 176(R3)
+	FMOVQ F12, 192(R3)
+	FMOVQ F13, 208(R3)
+	FMOVQ F14, 224(R3)
+	FMOVQ F15, 240(R3)
+	FMOVQ F16, 256(R3)
+	FMOVQ F17, 272(R3)
+	FMOVQ F18, 288(R3)
+	FMOVQ F19, 304(R3)
+	FMOVQ F20, 320(R3)
+	FMOVQ F21, 336(R3)
+	FMOVQ F22, 352(R3)
+	FMOVQ F23, 368(R3)
+	ADD $384, R0
+	ADD $384, R1
+	ADD $-6, R2
+	B tile1
+
+smaller2:
+
+tile11:
+	CMP $4, R2
+	BLT smaller12
+	MOVD start+160(FP), R3
+	CMP $0, R3
+	BNE skip14
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	WORD $0x6e2d1dad // eor.16b v13, v13, v13
+	WORD $0x6e2e1dce // eor.16b v14, v14, v14
+	WORD $0x6e2f1def // eor.16b v15, v15, v15
+
+skip14:
+	MOVD start+160(FP), R3
+	CMP $1, R3
+	BNE skip15
+	MOVD bias_base+112(FP), R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+	FMOVQ 0(R3), F8
+	FMOVQ 16(R3), F9
+	FMOVQ 32(R3), F10
+	FMOVQ 48(R3), F11
+	FMOVQ 0(R3), F12
+	FMOVQ 16(R3), F13
+	FMOVQ 32(R3), F14
+	FMOVQ 48(R3), F15
+
+skip15:
+	MOVD start+160(FP), R3
+	CMP $2, R3
+	BNE skip16
+	MOVD R0, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	FMOVQ 80(R3), F5
+	FMOVQ 96(R3), F6
+	FMOVQ 112(R3), F7
+	FMOVQ 128(R3), F8
+	FMOVQ 144(R3), F9
+	FMOVQ 160(R3), F10
+	FMOVQ 176(R3), F11
+	FMOVQ 192(R3), F12
+	FMOVQ 208(R3), F13
+	FMOVQ 224(R3), F14
+	FMOVQ 240(R3), F15
+
+skip16:
+	MOVD b_base+48(FP), R4
+	MOVD depth+80(FP), R5
+	MOVD R1, R3
+
+panel17:
+	MOVD $16, R6
+
+loop18:
+	CMP $1, R5
+	BLT done13
+	FMOVQ 0(R4), F16
+	VUSHR $16, V16.S4, V16.S4
+	VSHL $16, V16.S4, V16.S4
+	FMOVQ 16(R4), F17
+	VUSHR $16, V17.S4, V17.S4
+	VSHL $16, V17.S4, V17.S4
+	FMOVQ 32(R4), F18
+	VUSHR $16, V18.S4, V18.S4
+	VSHL $16, V18.S4, V18.S4
+	FMOVQ 48(R4), F19
+	VUSHR $16, V19.S4, V19.S4
+	VSHL $16, V19.S4, V19.S4
+	FMOVS 0(R3), F20
+	VUSHR $16, V20.S4, V20.S4
+	VSHL $16, V20.S4, V20.S4
+	WORD $0x4f941200 // fmla.4s by lane 0 of the last: v0, v16, v20
+	WORD $0x4f941221 // fmla.4s by lane 0 of the last: v1, v17, v20
+	WORD $0x4f941242 // fmla.4s by lane 0 of the last: v2, v18, v20
+	WORD $0x4f941263 // fmla.4s by lane 0 of the last: v3, v19, v20
+	FMOVS 64(R3), F21
+	VUSHR $16, V21.S4, V21.S4
+	VSHL $16, V21.S4, V21.S4
+	WORD $0x4f951204 // fmla.4s by lane 0 of the last: v4, v16, v21
+	WORD $0x4f951225 // fmla.4s by lane 0 of the last: v5, v17, v21
+	WORD $0x4f951246 // fmla.4s by lane 0 of the last: v6, v18, v21
+	WORD $0x4f951267 // fmla.4s by lane 0 of the last: v7, v19, v21
+	FMOVS 128(R3), F20
+	VUSHR $16, V20.S4, V20.S4
+	VSHL $16, V20.S4, V20.S4
+	WORD $0x4f941208 // fmla.4s by lane 0 of the last: v8, v16, v20
+	WORD $0x4f941229 // fmla.4s by lane 0 of the last: v9, v17, v20
+	WORD $0x4f94124a // fmla.4s by lane 0 of the last: v10, v18, v20
+	WORD $0x4f94126b // fmla.4s by lane 0 of the last: v11, v19, v20
+	FMOVS 192(R3), F21
+	VUSHR $16, V21.S4, V21.S4
+	VSHL $16, V21.S4, V21.S4
+	WORD $0x4f95120c // fmla.4s by lane 0 of the last: v12, v16, v21
+	WORD $0x4f95122d // fmla.4s by lane 0 of the last: v13, v17, v21
+	WORD $0x4f95124e // fmla.4s by lane 0 of the last: v14, v18, v21
+	WORD $0x4f95126f // fmla.4s by lane 0 of the last: v15, v19, v21
+	FMOVQ 0(R4), F16
+	VSHL $16, V16.S4, V16.S4
+	FMOVQ 16(R4), F17
+	VSHL $16, V17.S4, V17.S4
+	FMOVQ 32(R4), F18
+	VSHL $16, V18.S4, V18.S4
+	FMOVQ 48(R4), F19
+	VSHL $16, V19.S4, V19.S4
+	FMOVS 0(R3), F20
+	VSHL $16, V20.S4, V20.S4
+	WORD $0x4f941200 // fmla.4s by lane 0 of the last: v0, v16, v20
+	WORD $0x4f941221 // fmla.4s by lane 0 of the last: v1, v17, v20
+	WORD $0x4f941242 // fmla.4s by lane 0 of the last: v2, v18, v20
+	WORD $0x4f941263 // fmla.4s by lane 0 of the last: v3, v19, v20
+	FMOVS 64(R3), F21
+	VSHL $16, V21.S4, V21.S4
+	WORD $0x4f951204 // fmla.4s by lane 0 of the last: v4, v16, v21
+	WORD $0x4f951225 // fmla.4s by lane 0 of the last: v5, v17, v21
+	WORD $0x4f951246 // fmla.4s by lane 0 of the last: v6, v18, v21
+	WORD $0x4f951267 // fmla.4s by lane 0 of the last: v7, v19, v21
+	FMOVS 128(R3), F20
+	VSHL $16, V20.S4, V20.S4
+	WORD $0x4f941208 // fmla.4s by lane 0 of the last: v8, v16, v20
+	WORD $0x4f941229 // fmla.4s by lane 0 of the last: v9, v17, v20
+	WORD $0x4f94124a // fmla.4s by lane 0 of the last: v10, v18, v20
+	WORD $0x4f94126b // fmla.4s by lane 0 of the last: v11, v19, v20
+	FMOVS 192(R3), F21
+	VSHL $16, V21.S4, V21.S4
+	WORD $0x4f95120c // fmla.4s by lane 0 of the last: v12, v16, v21
+	WORD $0x4f95122d // fmla.4s by lane 0 of the last: v13, v17, v21
+	WORD $0x4f95124e // fmla.4s by lane 0 of the last: v14, v18, v21
+	WORD $0x4f95126f // fmla.4s by lane 0 of the last: v15, v19, v21
+	FMOVQ 64(R4), F16
+	VUSHR $16, V16.S4, V16.S4
+	VSHL $16, V16.S4, V16.S4
+	FMOVQ 80(R4), F17
+	VUSHR $16, V17.S4, V17.S4
+	VSHL $16, V17.S4, V17.S4
+	FMOVQ 96(R4), F18
+	VUSHR $16, V18.S4, V18.S4
+	VSHL $16, V18.S4, V18.S4
+	FMOVQ 112(R4), F19
+	VUSHR $16, V19.S4, V19.S4
+	VSHL $16, V19.S4, V19.S4
+	FMOVS 4(R3), F20
+	VUSHR $16, V20.S4, V20.S4
+	VSHL $16, V20.S4, V20.S4
+	WORD $0x4f941200 // fmla.4s by lane 0 of the last: v0, v16, v20
+	WORD $0x4f941221 // fmla.4s by lane 0 of the last: v1, v17, v20
+	WORD $0x4f941242 // fmla.4s by lane 0 of the last: v2, v18, v20
+	WORD $0x4f941263 // fmla.4s by lane 0 of the last: v3, v19, v20
+	FMOVS 68(R3), F21
+	VUSHR $16, V21.S4, V21.S4
+	VSHL $16, V21.S4, V21.S4
+	WORD $0x4f951204 // fmla.4s by lane 0 of the last: v4, v16, v21
+	WORD $0x4f951225 // fmla.4s by lane 0 of the last: v5, v17, v21
+	WORD $0x4f951246 // fmla.4s by lane 0 of the last: v6, v18, v21
+	WORD $0x4f951267 // fmla.4s by lane 0 of the last: v7, v19, v21
+	FMOVS 132(R3), F20
+	VUSHR $16, V20.S4, V20.S4
+	VSHL $16, V20.S4, V20.S4
+	WORD $0x4f941208 // fmla.4s by lane 0 of the last: v8, v16, v20
+	WORD $0x4f941229 // fmla.4s by lane 0 of the last: v9, v17, v20
+	WORD $0x4f94124a // fmla.4s by lane 0 of the last: v10, v18, v20
+	WORD $0x4f94126b // fmla.4s by lane 0 of the last: v11, v19, v20
+	FMOVS 196(R3), F21
+	VUSHR $16, V21.S4, V21.S4
+	VSHL $16, V21.S4, V21.S4
+	WORD $0x4f95120c // fmla.4s by lane 0 of the last: v12, v16, v21
+	WORD $0x4f95122d // fmla.4s by lane 0 of the last: v13, v17, v21
+	WORD $0x4f95124e // fmla.4s by lane 0 of the last: v14, v18, v21
+	WORD $0x4f95126f // fmla.4s by lane 0 of the last: v15, v19, v21
+	FMOVQ 64(R4), F16
+	VSHL $16, V16.S4, V16.S4
+	FMOVQ 80(R4), F17
+	VSHL $16, V17.S4, V17.S4
+	FMOVQ 96(R4), F18
+	VSHL $16, V18.S4, V18.S4
+	FMOVQ 112(R4), F19
+	VSHL $16, V19.S4, V19.S4
+	FMOVS 4(R3), F20
+	VSHL $16, V20.S4, V20.S4
+	WORD $0x4f941200 // fmla.4s by lane 0 of the last: v0, v16, v20
+	WORD $0x4f941221 // fmla.4s by lane 0 of the last: v1, v17, v20
+	WORD $0x4f941242 // fmla.4s by lane 0 of the last: v2, v18, v20
+	WORD $0x4f941263 // fmla.4s by lane 0 of the last: v3, v19, v20
+	FMOVS 68(R3), F21
+	VSHL $16, V21.S4, V21.S4
+	WORD $0x4f951204 // fmla.4s by lane 0 of the last: v4, v16, v21
+	WORD $0x4f951225 // fmla.4s by lane 0 of the last: v5, v17, v21
+	WORD $0x4f951246 // fmla.4s by lane 0 of the last: v6, v18, v21
+	WORD $0x4f951267 // fmla.4s by lane 0 of the last: v7, v19, v21
+	FMOVS 132(R3), F20
+	VSHL $16, V20.S4, V20.S4
+	WORD $0x4f941208 // fmla.4s by lane 0 of the last: v8, v16, v20
+	WORD $0x4f941229 // fmla.4s by lane 0 of the last: v9, v17, v20
+	WORD $0x4f94124a // fmla.4s by lane 0 of the last: v10, v18, v20
+	WORD $0x4f94126b // fmla.4s by lane 0 of the last: v11, v19, v20
+	FMOVS 196(R3), F21
+	VSHL $16, V21.S4, V21.S4
+	WORD $0x4f95120c // fmla.4s by lane 0 of the last: v12, v16, v21
+	WORD $0x4f95122d // fmla.4s by lane 0 of the last: v13, v17, v21
+	WORD $0x4f95124e // fmla.4s by lane 0 of the last: v14, v18, v21
+	WORD $0x4f95126f // fmla.4s by lane 0 of the last: v15, v19, v21
+	ADD $8, R3
+	ADD $128, R4
+	ADD $-2, R5
+	SUBS $2, R6
+	BGT loop18
+	MOVD aStride+96(FP), R7
+	ADD R7<<2, R3, R3
+	ADD $-64, R3
+	B panel17
+
+done13:
+	MOVD finish+168(FP), R3
+	CMP $1, R3
+	BNE skip19
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	WORD $0x4e20f600 // fmax.4s v0, v16, v0
+	WORD $0x4e21f601 // fmax.4s v1, v16, v1
+	WORD $0x4e22f602 // fmax.4s v2, v16, v2
+	WORD $0x4e23f603 // fmax.4s v3, v16, v3
+	WORD $0x4e24f604 // fmax.4s v4, v16, v4
+	WORD $0x4e25f605 // fmax.4s v5, v16, v5
+	WORD $0x4e26f606 // fmax.4s v6, v16, v6
+	WORD $0x4e27f607 // fmax.4s v7, v16, v7
+	WORD $0x4e28f608 // fmax.4s v8, v16, v8
+	WORD $0x4e29f609 // fmax.4s v9, v16, v9
+	WORD $0x4e2af60a // fmax.4s v10, v16, v10
+	WORD $0x4e2bf60b // fmax.4s v11, v16, v11
+	WORD $0x4e2cf60c // fmax.4s v12, v16, v12
+	WORD $0x4e2df60d // fmax.4s v13, v16, v13
+	WORD $0x4e2ef60e // fmax.4s v14, v16, v14
+	WORD $0x4e2ff60f // fmax.4s v15, v16, v15
+
+skip19:
+	MOVD finish+168(FP), R3
+	CMP $2, R3
+	BNE skip20
+	MOVD gate_base+136(FP), R3
+	MOVWU scale+176(FP), R15
+	VDUP R15, V18.S4
+	ADD R0<<0, R3, R3
+	MOVD c_base+0(FP), R4
+	SUB R4, R3
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	MOVD R3, R5
+	FMOVQ 0(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc00 // fmul.4s v0, v0, v18
+	WORD $0x4e311c00 // and.16b v0, v0, v17
+	FMOVQ 16(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc21 // fmul.4s v1, v1, v18
+	WORD $0x4e311c21 // and.16b v1, v1, v17
+	FMOVQ 32(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc42 // fmul.4s v2, v2, v18
+	WORD $0x4e311c42 // and.16b v2, v2, v17
+	FMOVQ 48(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc63 // fmul.4s v3, v3, v18
+	WORD $0x4e311c63 // and.16b v3, v3, v17
+	FMOVQ 64(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dc84 // fmul.4s v4, v4, v18
+	WORD $0x4e311c84 // and.16b v4, v4, v17
+	FMOVQ 80(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dca5 // fmul.4s v5, v5, v18
+	WORD $0x4e311ca5 // and.16b v5, v5, v17
+	FMOVQ 96(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dcc6 // fmul.4s v6, v6, v18
+	WORD $0x4e311cc6 // and.16b v6, v6, v17
+	FMOVQ 112(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dce7 // fmul.4s v7, v7, v18
+	WORD $0x4e311ce7 // and.16b v7, v7, v17
+	FMOVQ 128(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd08 // fmul.4s v8, v8, v18
+	WORD $0x4e311d08 // and.16b v8, v8, v17
+	FMOVQ 144(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd29 // fmul.4s v9, v9, v18
+	WORD $0x4e311d29 // and.16b v9, v9, v17
+	FMOVQ 160(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd4a // fmul.4s v10, v10, v18
+	WORD $0x4e311d4a // and.16b v10, v10, v17
+	FMOVQ 176(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd6b // fmul.4s v11, v11, v18
+	WORD $0x4e311d6b // and.16b v11, v11, v17
+	FMOVQ 192(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32dd8c // fmul.4s v12, v12, v18
+	WORD $0x4e311d8c // and.16b v12, v12, v17
+	FMOVQ 208(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32ddad // fmul.4s v13, v13, v18
+	WORD $0x4e311dad // and.16b v13, v13, v17
+	FMOVQ 224(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32ddce // fmul.4s v14, v14, v18
+	WORD $0x4e311dce // and.16b v14, v14, v17
+	FMOVQ 240(R5), F17
+	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
+	WORD $0x6e32ddef // fmul.4s v15, v15, v18
+	WORD $0x4e311def // and.16b v15, v15, v17
+
+skip20:
+	MOVD R0, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	FMOVQ F2, 32(R3)
+	FMOVQ F3, 48(R3)
+	FMOVQ F4, 64(R3)
+	FMOVQ F5, 80(R3)
+	FMOVQ F6, 96(R3)
+	FMOVQ F7, 112(R3)
+	FMOVQ F8, 128(R3)
+	FMOVQ F9, 144(R3)
+	FMOVQ F10, 160(R3)
+	FMOVQ F11, 176(R3)
+	FMOVQ F12, 192(R3)
+	FMOVQ F13, 208(R3)
+	FMOVQ F14, 224(R3)
+	FMOVQ F15, 240(R3)
+	ADD $256, R0
+	ADD $256, R1
+	ADD $-4, R2
+	B tile11
+
+smaller12:
+
+tile21:
+	CMP $2, R2
+	BLT smaller22
+	MOVD start+160(FP), R3
+	CMP $0, R3
+	BNE skip24
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+
+skip24:
+	MOVD start+160(FP), R3
+	CMP $1, R3
+	BNE skip25
+	MOVD bias_base+112(FP), R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	FMOVQ 0(R3), F4
+	FMOVQ 16(R3), F5
+	FMOVQ 32(R3), F6
+	FMOVQ 48(R3), F7
+
+skip25:
+	MOVD start+160(FP), R3
+	CMP $2, R3
+	BNE skip26
+	MOVD R0, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	FMOVQ 80(R3), F5
+	FMOVQ 96(R3), F6
+	FMOVQ 112(R3), F7
+
+skip26:
+	MOVD b_base+48(FP), R4
+	MOVD depth+80(FP), R5
+	MOVD R1, R3
+
+panel27:
+	MOVD $16, R6
+
+loop28:
+	CMP $1, R5
+	BLT done23
+	FMOVQ 0(R4), F8
+	VUSHR $16, V8.S4, V8.S4
+	VSHL $16, V8.S4, V8.S4
+	FMOVQ 16(R4), F9
+	VUSHR $16, V9.S4, V9.S4
+	VSHL $16, V9.S4, V9.S4
+	FMOVQ 32(R4), F10
+	VUSHR $16, V10.S4, V10.S4
+	VSHL $16, V10.S4, V10.S4
+	FMOVQ 48(R4), F11
+	VUSHR $16, V11.S4, V11.S4
+	VSHL $16, V11.S4, V11.S4
+	FMOVS 0(R3), F12
+	VUSHR $16, V12.S4, V12.S4
+	VSHL $16, V12.S4, V12.S4
+	WORD $0x4f8c1100 // fmla.4s by lane 0 of the last: v0, v8, v12
+	WORD $0x4f8c1121 // fmla.4s by lane 0 of the last: v1, v9, v12
+	WORD $0x4f8c1142 // fmla.4s by lane 0 of the last: v2, v10, v12
+	WORD $0x4f8c1163 // fmla.4s by lane 0 of the last: v3, v11, v12
+	FMOVS 64(R3), F13
+	VUSHR $16, V13.S4, V13.S4
+	VSHL $16, V13.S4, V13.S4
+	WORD $0x4f8d1104 // fmla.4s by lane 0 of the last: v4, v8, v13
+	WORD $0x4f8d1125 // fmla.4s by lane 0 of the last: v5, v9, v13
+	WORD $0x4f8d1146 // fmla.4s by lane 0 of the last: v6, v10, v13
+	WORD $0x4f8d1167 // fmla.4s by lane 0 of the last: v7, v11, v13
+	FMOVQ 0(R4), F8
+	VSHL $16, V8.S4, V8.S4
+	FMOVQ 16(R4), F9
+	VSHL $16, V9.S4, V9.S4
+	FMOVQ 32(R4), F10
+	VSHL $16, V10.S4, V10.S4
+	FMOVQ 48(R4), F11
+	VSHL $16, V11.S4, V11.S4
+	FMOVS 0(R3), F12
+	VSHL $16, V12.S4, V12.S4
+	WORD $0x4f8c1100 // fmla.4s by lane 0 of the last: v0, v8, v12
+	WORD $0x4f8c1121 // fmla.4s by lane 0 of the last: v1, v9, v12
+	WORD $0x4f8c1142 // fmla.4s by lane 0 of the last: v2, v10, v12
+	WORD $0x4f8c1163 // fmla.4s by lane 0 of the last: v3, v11, v12
+	FMOVS 64(R3), F13
+	VSHL $16, V13.S4, V13.S4
+	WORD $0x4f8d1104 // fmla.4s by lane 0 of the last: v4, v8, v13
+	WORD $0x4f8d1125 // fmla.4s by lane 0 of the last: v5, v9, v13
+	WORD $0x4f8d1146 // fmla.4s by lane 0 of the last: v6, v10, v13
+	WORD $0x4f8d1167 // fmla.4s by lane 0 of the last: v7, v11, v13
+	FMOVQ 64(R4), F8
+	VUSHR $16, V8.S4, V8.S4
+	VSHL $16, V8.S4, V8.S4
+	FMOVQ 80(R4), F9
+	VUSHR $16, V9.S4, V9.S4
+	VSHL $16, V9.S4, V9.S4
+	FMOVQ 96(R4), F10
+	VUSHR $16, V10.S4, V10.S4
+	VSHL $16, V10.S4, V10.S4
+	FMOVQ 112(R4), F11
+	VUSHR $16, V11.S4, V11.S4
+	VSHL $16, V11.S4, V11.S4
+	FMOVS 4(R3), F12
+	VUSHR $16, V12.S4, V12.S4
+	VSHL $16, V12.S4, V12.S4
+	WORD $0x4f8c1100 // fmla.4s by lane 0 of the last: v0, v8, v12
+	WORD $0x4f8c1121 // fmla.4s by lane 0 of the last: v1, v9, v12
+	WORD $0x4f8c1142 // fmla.4s by lane 0 of the last: v2, v10, v12
+	WORD $0x4f8c1163 // fmla.4s by lane 0 of the last: v3, v11, v12
+	FMOVS 68(R3), F13
+	VUSHR $16, V13.S4, V13.S4
+	VSHL $16, V13.S4, V13.S4
+	WORD $0x4f8d1104 // fmla.4s by lane 0 of the last: v4, v8, v13
+	WORD $0x4f8d1125 // fmla.4s by lane 0 of the last: v5, v9, v13
+	WORD $0x4f8d1146 // fmla.4s by lane 0 of the last: v6, v10, v13
+	WORD $0x4f8d1167 // fmla.4s by lane 0 of the last: v7, v11, v13
+	FMOVQ 64(R4), F8
+	VSHL $16, V8.S4, V8.S4
+	FMOVQ 80(R4), F9
+	VSHL $16, V9.S4, V9.S4
+	FMOVQ 96(R4), F10
+	VSHL $16, V10.S4, V10.S4
+	FMOVQ 112(R4), F11
+	VSHL $16, V11.S4, V11.S4
+	FMOVS 4(R3), F12
+	VSHL $16, V12.S4, V12.S4
+	WORD $0x4f8c1100 // fmla.4s by lane 0 of the last: v0, v8, v12
+	WORD $0x4f8c1121 // fmla.4s by lane 0 of the last: v1, v9, v12
+	WORD $0x4f8c1142 // fmla.4s by lane 0 of the last: v2, v10, v12
+	WORD $0x4f8c1163 // fmla.4s by lane 0 of the last: v3, v11, v12
+	FMOVS 68(R3), F13
+	VSHL $16, V13.S4, V13.S4
+	WORD $0x4f8d1104 // fmla.4s by lane 0 of the last: v4, v8, v13
+	WORD $0x4f8d1125 // fmla.4s by lane 0 of the last: v5, v9, v13
+	WORD $0x4f8d1146 // fmla.4s by lane 0 of the last: v6, v10, v13
+	WORD $0x4f8d1167 // fmla.4s by lane 0 of the last: v7, v11, v13
+	ADD $8, R3
+	ADD $128, R4
+	ADD $-2, R5
+	SUBS $2, R6
+	BGT loop28
+	MOVD aStride+96(FP), R7
+	ADD R7<<2, R3, R3
+	ADD $-64, R3
+	B panel27
+
+done23:
+	MOVD finish+168(FP), R3
+	CMP $1, R3
+	BNE skip29
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x4e20f500 // fmax.4s v0, v8, v0
+	WORD $0x4e21f501 // fmax.4s v1, v8, v1
+	WORD $0x4e22f502 // fmax.4s v2, v8, v2
+	WORD $0x4e23f503 // fmax.4s v3, v8, v3
+	WORD $0x4e24f504 // fmax.4s v4, v8, v4
+	WORD $0x4e25f505 // fmax.4s v5, v8, v5
+	WORD $0x4e26f506 // fmax.4s v6, v8, v6
+	WORD $0x4e27f507 // fmax.4s v7, v8, v7
+
+skip29:
+	MOVD finish+168(FP), R3
+	CMP $2, R3
+	BNE skip30
+	MOVD gate_base+136(FP), R3
+	MOVWU scale+176(FP), R15
+	VDUP R15, V10.S4
+	ADD R0<<0, R3, R3
+	MOVD c_base+0(FP), R4
+	SUB R4, R3
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	MOVD R3, R5
+	FMOVQ 0(R5), F9
+	WORD $0x6ea8e529 // fcmgt.4s v9, v9, v8
+	WORD $0x6e2adc00 // fmul.4s v0, v0, v10
+	WORD $0x4e291c00 // and.16b v0, v0, v9
+	FMOVQ 16(R5), F9
+	WORD $0x6ea8e529 // fcmgt.4s v9, v9, v8
+	WORD $0x6e2adc21 // fmul.4s v1, v1, v10
+	WORD $0x4e291c21 // and.16b v1, v1, v9
+	FMOVQ 32(R5), F9
+	WORD $0x6ea8e529 // fcmgt.4s v9, v9, v8
+	WORD $0x6e2adc42 // fmul.4s v2, v2, v10
+	WORD $0x4e291c42 // and.16b v2, v2, v9
+	FMOVQ 48(R5), F9
+	WORD $0x6ea8e529 // fcmgt.4s v9, v9, v8
+	WORD $0x6e2adc63 // fmul.4s v3, v3, v10
+	WORD $0x4e291c63 // and.16b v3, v3, v9
+	FMOVQ 64(R5), F9
+	WORD $0x6ea8e529 // fcmgt.4s v9, v9, v8
+	WORD $0x6e2adc84 // fmul.4s v4, v4, v10
+	WORD $0x4e291c84 // and.16b v4, v4, v9
+	FMOVQ 80(R5), F9
+	WORD $0x6ea8e529 // fcmgt.4s v9, v9, v8
+	WORD $0x6e2adca5 // fmul.4s v5, v5, v10
+	WORD $0x4e291ca5 // and.16b v5, v5, v9
+	FMOVQ 96(R5), F9
+	WORD $0x6ea8e529 // fcmgt.4s v9, v9, v8
+	WORD $0x6e2adcc6 // fmul.4s v6, v6, v10
+	WORD $0x4e291cc6 // and.16b v6, v6, v9
+	FMOVQ 112(R5), F9
+	WORD $0x6ea8e529 // fcmgt.4s v9, v9, v8
+	WORD $0x6e2adce7 // fmul.4s v7, v7, v10
+	WORD $0x4e291ce7 // and.16b v7, v7, v9
+
+skip30:
+	MOVD R0, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	FMOVQ F2, 32(R3)
+	FMOVQ F3, 48(R3)
+	FMOVQ F4, 64(R3)
+	FMOVQ F5, 80(R3)
+	FMOVQ F6, 96(R3)
+	FMOVQ F7, 112(R3)
+	ADD $128, R0
+	ADD $128, R1
+	ADD $-2, R2
+	B tile21
+
+smaller22:
+
+tile31:
+	CMP $1, R2
+	BLT smaller32
+	MOVD start+160(FP), R3
+	CMP $0, R3
+	BNE skip34
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+
+skip34:
+	MOVD start+160(FP), R3
+	CMP $1, R3
+	BNE skip35
+	MOVD bias_base+112(FP), R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+
+skip35:
+	MOVD start+160(FP), R3
+	CMP $2, R3
+	BNE skip36
+	MOVD R0, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+
+skip36:
+	MOVD b_base+48(FP), R4
+	MOVD depth+80(FP), R5
+	MOVD R1, R3
+
+panel37:
+	MOVD $16, R6
+
+loop38:
+	CMP $1, R5
+	BLT done33
+	FMOVQ 0(R4), F4
+	VUSHR $16, V4.S4, V4.S4
+	VSHL $16, V4.S4, V4.S4
+	FMOVQ 16(R4), F5
+	VUSHR $16, V5.S4, V5.S4
+	VSHL $16, V5.S4, V5.S4
+	FMOVQ 32(R4), F6
+	VUSHR $16, V6.S4, V6.S4
+	VSHL $16, V6.S4, V6.S4
+	FMOVQ 48(R4), F7
+	VUSHR $16, V7.S4, V7.S4
+	VSHL $16, V7.S4, V7.S4
+	FMOVS 0(R3), F8
+	VUSHR $16, V8.S4, V8.S4
+	VSHL $16, V8.S4, V8.S4
+	WORD $0x4f881080 // fmla.4s by lane 0 of the last: v0, v4, v8
+	WORD $0x4f8810a1 // fmla.4s by lane 0 of the last: v1, v5, v8
+	WORD $0x4f8810c2 // fmla.4s by lane 0 of the last: v2, v6, v8
+	WORD $0x4f8810e3 // fmla.4s by lane 0 of the last: v3, v7, v8
+	FMOVQ 0(R4), F4
+	VSHL $16, V4.S4, V4.S4
+	FMOVQ 16(R4), F5
+	VSHL $16, V5.S4, V5.S4
+	FMOVQ 32(R4), F6
+	VSHL $16, V6.S4, V6.S4
+	FMOVQ 48(R4), F7
+	VSHL $16, V7.S4, V7.S4
+	FMOVS 0(R3), F8
+	VSHL $16, V8.S4, V8.S4
+	WORD $0x4f881080 // fmla.4s by lane 0 of the last: v0, v4, v8
+	WORD $0x4f8810a1 // fmla.4s by lane 0 of the last: v1, v5, v8
+	WORD $0x4f8810c2 // fmla.4s by lane 0 of the last: v2, v6, v8
+	WORD $0x4f8810e3 // fmla.4s by lane 0 of the last: v3, v7, v8
+	FMOVQ 64(R4), F4
+	VUSHR $16, V4.S4, V4.S4
+	VSHL $16, V4.S4, V4.S4
+	FMOVQ 80(R4), F5
+	VUSHR $16, V5.S4, V5.S4
+	VSHL $16, V5.S4, V5.S4
+	FMOVQ 96(R4), F6
+	VUSHR $16, V6.S4, V6.S4
+	VSHL $16, V6.S4, V6.S4
+	FMOVQ 112(R4), F7
+	VUSHR $16, V7.S4, V7.S4
+	VSHL $16, V7.S4, V7.S4
+	FMOVS 4(R3), F8
+	VUSHR $16, V8.S4, V8.S4
+	VSHL $16, V8.S4, V8.S4
+	WORD $0x4f881080 // fmla.4s by lane 0 of the last: v0, v4, v8
+	WORD $0x4f8810a1 // fmla.4s by lane 0 of the last: v1, v5, v8
+	WORD $0x4f8810c2 // fmla.4s by lane 0 of the last: v2, v6, v8
+	WORD $0x4f8810e3 // fmla.4s by lane 0 of the last: v3, v7, v8
+	FMOVQ 64(R4), F4
+	VSHL $16, V4.S4, V4.S4
+	FMOVQ 80(R4), F5
+	VSHL $16, V5.S4, V5.S4
+	FMOVQ 96(R4), F6
+	VSHL $16, V6.S4, V6.S4
+	FMOVQ 112(R4), F7
+	VSHL $16, V7.S4, V7.S4
+	FMOVS 4(R3), F8
+	VSHL $16, V8.S4, V8.S4
+	WORD $0x4f881080 // fmla.4s by lane 0 of the last: v0, v4, v8
+	WORD $0x4f8810a1 // fmla.4s by lane 0 of the last: v1, v5, v8
+	WORD $0x4f8810c2 // fmla.4s by lane 0 of the last: v2, v6, v8
+	WORD $0x4f8810e3 // fmla.4s by lane 0 of the last: v3, v7, v8
+	ADD $8, R3
+	ADD $128, R4
+	ADD $-2, R5
+	SUBS $2, R6
+	BGT loop38
+	MOVD aStride+96(FP), R7
+	ADD R7<<2, R3, R3
+	ADD $-64, R3
+	B panel37
+
+done33:
+	MOVD finish+168(FP), R3
+	CMP $1, R3
+	BNE skip39
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x4e20f480 // fmax.4s v0, v4, v0
+	WORD $0x4e21f481 // fmax.4s v1, v4, v1
+	WORD $0x4e22f482 // fmax.4s v2, v4, v2
+	WORD $0x4e23f483 // fmax.4s v3, v4, v3
+
+skip39:
+	MOVD finish+168(FP), R3
+	CMP $2, R3
+	BNE skip40
+	MOVD gate_base+136(FP), R3
+	MOVWU scale+176(FP), R15
+	VDUP R15, V6.S4
+	ADD R0<<0, R3, R3
+	MOVD c_base+0(FP), R4
+	SUB R4, R3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	MOVD R3, R5
+	FMOVQ 0(R5), F5
+	WORD $0x6ea4e4a5 // fcmgt.4s v5, v5, v4
+	WORD $0x6e26dc00 // fmul.4s v0, v0, v6
+	WORD $0x4e251c00 // and.16b v0, v0, v5
+	FMOVQ 16(R5), F5
+	WORD $0x6ea4e4a5 // fcmgt.4s v5, v5, v4
+	WORD $0x6e26dc21 // fmul.4s v1, v1, v6
+	WORD $0x4e251c21 // and.16b v1, v1, v5
+	FMOVQ 32(R5), F5
+	WORD $0x6ea4e4a5 // fcmgt.4s v5, v5, v4
+	WORD $0x6e26dc42 // fmul.4s v2, v2, v6
+	WORD $0x4e251c42 // and.16b v2, v2, v5
+	FMOVQ 48(R5), F5
+	WORD $0x6ea4e4a5 // fcmgt.4s v5, v5, v4
+	WORD $0x6e26dc63 // fmul.4s v3, v3, v6
+	WORD $0x4e251c63 // and.16b v3, v3, v5
+
+skip40:
+	MOVD R0, R3
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	FMOVQ F2, 32(R3)
+	FMOVQ F3, 48(R3)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $-1, R2
+	B tile31
+
+smaller32:
+	RET
+
+// func addTransposed1HalvesNEON(c []float32, a []float32, b []float32, rows int, depth int, cStride int, aStride int, bStride int)
+TEXT ·addTransposed1HalvesNEON(SB), NOSPLIT, $0-112
+	MOVD $constants<>(SB), R16
+	MOVD c_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD rows+72(FP), R2
+
+panel1:
+	MOVD R0, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	FMOVQ 80(R3), F5
+	FMOVQ 96(R3), F6
+	FMOVQ 112(R3), F7
+	FMOVQ 128(R3), F8
+	FMOVQ 144(R3), F9
+	FMOVQ 160(R3), F10
+	FMOVQ 176(R3), F11
+	FMOVQ 192(R3), F12
+	FMOVQ 208(R3), F13
+	FMOVQ 224(R3), F14
+	FMOVQ 240(R3), F15
+	FMOVQ 256(R3), F16
+	FMOVQ 272(R3), F17
+	FMOVQ 288(R3), F18
+	FMOVQ 304(R3), F19
+	FMOVQ 320(R3), F20
+	FMOVQ 336(R3), F21
+	FMOVQ 352(R3), F22
+	FMOVQ 368(R3), F23
+	MOVD b_base+48(FP), R4
+	MOVD R1, R3
+	MOVD depth+80(FP), R5
+
+loop3:
+	FMOVQ 0(R4), F24
+	VUSHR $16, V24.S4, V24.S4
+	VSHL $16, V24.S4, V24.S4
+	FMOVQ 16(R4), F25
+	VUSHR $16, V25.S4, V25.S4
+	VSHL $16, V25.S4, V25.S4
+	FMOVQ 32(R4), F26
+	VUSHR $16, V26.S4, V26.S4
+	VSHL $16, V26.S4, V26.S4
+	FMOVQ 48(R4), F27
+	VUSHR $16, V27.S4, V27.S4
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 0(R3), F28
+	VUSHR $16, V28.S4, V28.S4
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1300 // fmla.4s by lane 0 of the last: v0, v24, v28
+	WORD $0x4f9c1321 // fmla.4s by lane 0 of the last: v1, v25, v28
+	WORD $0x4f9c1342 // fmla.4s by lane 0 of the last: v2, v26, v28
+	WORD $0x4f9c1363 // fmla.4s by lane 0 of the last: v3, v27, v28
+	FMOVS 4(R3), F29
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1304 // fmla.4s by lane 0 of the last: v4, v24, v29
+	WORD $0x4f9d1325 // fmla.4s by lane 0 of the last: v5, v25, v29
+	WORD $0x4f9d1346 // fmla.4s by lane 0 of the last: v6, v26, v29
+	WORD $0x4f9d1367 // fmla.4s by lane 0 of the last: v7, v27, v29
+	FMOVS 8(R3), F28
+	VUSHR $16, V28.S4, V28.S4
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1308 // fmla.4s by lane 0 of the last: v8, v24, v28
+	WORD $0x4f9c1329 // fmla.4s by lane 0 of the last: v9, v25, v28
+	WORD $0x4f9c134a // fmla.4s by lane 0 of the last: v10, v26, v28
+	WORD $0x4f9c136b // fmla.4s by lane 0 of the last: v11, v27, v28
+	FMOVS 12(R3), F29
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d130c // fmla.4s by lane 0 of the last: v12, v24, v29
+	WORD $0x4f9d132d // fmla.4s by lane 0 of the last: v13, v25, v29
+	WORD $0x4f9d134e // fmla.4s by lane 0 of the last: v14, v26, v29
+	WORD $0x4f9d136f // fmla.4s by lane 0 of the last: v15, v27, v29
+	FMOVS 16(R3), F28
+	VUSHR $16, V28.S4, V28.S4
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1310 // fmla.4s by lane 0 of the last: v16, v24, v28
+	WORD $0x4f9c1331 // fmla.4s by lane 0 of the last: v17, v25, v28
+	WORD $0x4f9c1352 // fmla.4s by lane 0 of the last: v18, v26, v28
+	WORD $0x4f9c1373 // fmla.4s by lane 0 of the last: v19, v27, v28
+	FMOVS 20(R3), F29
+	VUSHR $16, V29.S4, V29.S4
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1314 // fmla.4s by lane 0 of the last: v20, v24, v29
+	WORD $0x4f9d1335 // fmla.4s by lane 0 of the last: v21, v25, v29
+	WORD $0x4f9d1356 // fmla.4s by lane 0 of the last: v22, v26, v29
+	WORD $0x4f9d1377 // fmla.4s by lane 0 of the last: v23, v27, v29
+	FMOVQ 0(R4), F24
+	VSHL $16, V24.S4, V24.S4
+	FMOVQ 16(R4), F25
+	VSHL $16, V25.S4, V25.S4
+	FMOVQ 32(R4), F26
+	VSHL $16, V26.S4, V26.S4
+	FMOVQ 48(R4), F27
+	VSHL $16, V27.S4, V27.S4
+	FMOVS 0(R3), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1300 // fmla.4s by lane 0 of the last: v0, v24, v28
+	WORD $0x4f9c1321 // fmla.4s by lane 0 of the last: v1, v25, v28
+	WORD $0x4f9c1342 // fmla.4s by lane 0 of the last: v2, v26, v28
+	WORD $0x4f9c1363 // fmla.4s by lane 0 of the last: v3, v27, v28
+	FMOVS 4(R3), F29
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1304 // fmla.4s by lane 0 of the last: v4, v24, v29
+	WORD $0x4f9d1325 // fmla.4s by lane 0 of the last: v5, v25, v29
+	WORD $0x4f9d1346 // fmla.4s by lane 0 of the last: v6, v26, v29
+	WORD $0x4f9d1367 // fmla.4s by lane 0 of the last: v7, v27, v29
+	FMOVS 8(R3), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1308 // fmla.4s by lane 0 of the last: v8, v24, v28
+	WORD $0x4f9c1329 // fmla.4s by lane 0 of the last: v9, v25, v28
+	WORD $0x4f9c134a // fmla.4s by lane 0 of the last: v10, v26, v28
+	WORD $0x4f9c136b // fmla.4s by lane 0 of the last: v11, v27, v28
+	FMOVS 12(R3), F29
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d130c // fmla.4s by lane 0 of the last: v12, v24, v29
+	WORD $0x4f9d132d // fmla.4s by lane 0 of the last: v13, v25, v29
+	WORD $0x4f9d134e // fmla.4s by lane 0 of the last: v14, v26, v29
+	WORD $0x4f9d136f // fmla.4s by lane 0 of the last: v15, v27, v29
+	FMOVS 16(R3), F28
+	VSHL $16, V28.S4, V28.S4
+	WORD $0x4f9c1310 // fmla.4s by lane 0 of the last: v16, v24, v28
+	WORD $0x4f9c1331 // fmla.4s by lane 0 of the last: v17, v25, v28
+	WORD $0x4f9c1352 // fmla.4s by lane 0 of the last: v18, v26, v28
+	WORD $0x4f9c1373 // fmla.4s by lane 0 of the last: v19, v27, v28
+	FMOVS 20(R3), F29
+	VSHL $16, V29.S4, V29.S4
+	WORD $0x4f9d1314 // fmla.4s by lane 0 of the last: v20, v24, v29
+	WORD $0x4f9d1335 // fmla.4s by lane 0 of the last: v21, v25, v29
+	WORD $0x4f9d1356 // fmla.4s by lane 0 of the last: v22, v26, v29
+	WORD $0x4f9d1377 // fmla.4s by lane 0 of the last: v23, v27, v29
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGT loop3
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	FMOVQ F5, 80(R6)
+	FMOVQ F6, 96(R6)
+	FMOVQ F7, 112(R6)
+	FMOVQ F8, 128(R6)
+	FMOVQ F9, 144(R6)
+	FMOVQ F10, 160(R6)
+	FMOVQ F11, 176(R6)
+	FMOVQ F12, 192(R6)
+	FMOVQ F13, 208(R6)
+	FMOVQ F14, 224(R6)
+	FMOVQ F15, 240(R6)
+	FMOVQ F16, 256(R6)
+	FMOVQ F17, 272(R6)
+	FMOVQ F18, 288(R6)
+	FMOVQ F19, 304(R6)
+	FMOVQ F20, 320(R6)
+	FMOVQ F21, 336(R6)
+	FMOVQ F22, 352(R6)
+	FMOVQ F23, 368(R6)
+	ADD $384, R0
+	ADD $24, R1
+	ADD $-6, R2
+	CMP $1, R2
+	BLT done2
+	MOVD R0, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	FMOVQ 80(R3), F5
+	FMOVQ 96(R3), F6
+	FMOVQ 112(R3), F7
+	FMOVQ 128(R3), F8
+	FMOVQ 144(R3), F9
+	FMOVQ 160(R3), F10
+	FMOVQ 176(R3), F11
+	FMOVQ 192(R3), F12
+	FMOVQ 208(R3), F13
+	FMOVQ 224(R3), F14
+	FMOVQ 240(R3), F15
+	FMOVQ 256(R3), F16
+	FMOVQ 272(R3), F17
+	FMOVQ 288(R3), F18
+	FMOVQ 304(R3), F19
+	MOVD b_base+48(FP), R4
+	MOVD R1, R3
+	MOVD depth+80(FP), R5
+
+loop4:
+	FMOVQ 0(R4), F20
+	VUSHR $16, V20.S4, V20.S4
+	VSHL $16, V20.S4, V20.S4
+	FMOVQ 16(R4), F21
+	VUSHR $16, V21.S4, V21.S4
+	VSHL $16, V21.S4, V21.S4
+	FMOVQ 32(R4), F22
+	VUSHR $16, V22.S4, V22.S4
+	VSHL $16, V22.S4, V22.S4
+	FMOVQ 48(R4), F23
+	VUSHR $16, V23.S4, V23.S4
+	VSHL $16, V23.S4, V23.S4
+	FMOVS 0(R3), F24
+	VUSHR $16, V24.S4, V24.S4
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981280 // fmla.4s by lane 0 of the last: v0, v20, v24
+	WORD $0x4f9812a1 // fmla.4s by lane 0 of the last: v1, v21, v24
+	WORD $0x4f9812c2 // fmla.4s by lane 0 of the last: v2, v22, v24
+	WORD $0x4f9812e3 // fmla.4s by lane 0 of the last: v3, v23, v24
+	FMOVS 4(R3), F25
+	VUSHR $16, V25.S4, V25.S4
+	VSHL $16, V25.S4, V25.S4
+	WORD $0x4f991284 // fmla.4s by lane 0 of the last: v4, v20, v25
+	WORD $0x4f9912a5 // fmla.4s by lane 0 of the last: v5, v21, v25
+	WORD $0x4f9912c6 // fmla.4s by lane 0 of the last: v6, v22, v25
+	WORD $0x4f9912e7 // fmla.4s by lane 0 of the last: v7, v23, v25
+	FMOVS 8(R3), F24
+	VUSHR $16, V24.S4, V24.S4
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981288 // fmla.4s by lane 0 of the last: v8, v20, v24
+	WORD $0x4f9812a9 // fmla.4s by lane 0 of the last: v9, v21, v24
+	WORD $0x4f9812ca // fmla.4s by lane 0 of the last: v10, v22, v24
+	WORD $0x4f9812eb // fmla.4s by lane 0 of the last: v11, v23, v24
+	FMOVS 12(R3), F25
+	VUSHR $16, V25.S4, V25.S4
+	VSHL $16, V25.S4, V25.S4
+	WORD $0x4f99128c // fmla.4s by lane 0 of the last: v12, v20, v25
+	WORD $0x4f9912ad // fmla.4s by lane 0 of the last: v13, v21, v25
+	WORD $0x4f9912ce // fmla.4s by lane 0 of the last: v14, v22, v25
+	WORD $0x4f9912ef // fmla.4s by lane 0 of the last: v15, v23, v25
+	FMOVS 16(R3), F24
+	VUSHR $16, V24.S4, V24.S4
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981290 // fmla.4s by lane 0 of the last: v16, v20, v24
+	WORD $0x4f9812b1 // fmla.4s by lane 0 of the last: v17, v21, v24
+	WORD $0x4f9812d2 // fmla.4s by lane 0 of the last: v18, v22, v24
+	WORD $0x4f9812f3 // fmla.4s by lane 0 of the last: v19, v23, v24
+	FMOVQ 0(R4), F20
+	VSHL $16, V20.S4, V20.S4
+	FMOVQ 16(R4), F21
+	VSHL $16, V21.S4, V21.S4
+	FMOVQ 32(R4), F22
+	VSHL $16, V22.S4, V22.S4
+	FMOVQ 48(R4), F23
+	VSHL $16, V23.S4, V23.S4
+	FMOVS 0(R3), F24
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981280 // fmla.4s by lane 0 of the last: v0, v20, v24
+	WORD $0x4f9812a1 // fmla.4s by lane 0 of the last: v1, v21, v24
+	WORD $0x4f9812c2 // fmla.4s by lane 0 of the last: v2, v22, v24
+	WORD $0x4f9812e3 // fmla.4s by lane 0 of the last: v3, v23, v24
+	FMOVS 4(R3), F25
+	VSHL $16, V25.S4, V25.S4
+	WORD $0x4f991284 // fmla.4s by lane 0 of the last: v4, v20, v25
+	WORD $0x4f9912a5 // fmla.4s by lane 0 of the last: v5, v21, v25
+	WORD $0x4f9912c6 // fmla.4s by lane 0 of the last: v6, v22, v25
+	WORD $0x4f9912e7 // fmla.4s by lane 0 of the last: v7, v23, v25
+	FMOVS 8(R3), F24
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981288 // fmla.4s by lane 0 of the last: v8, v20, v24
+	WORD $0x4f9812a9 // fmla.4s by lane 0 of the last: v9, v21, v24
+	WORD $0x4f9812ca // fmla.4s by lane 0 of the last: v10, v22, v24
+	WORD $0x4f9812eb // fmla.4s by lane 0 of the last: v11, v23, v24
+	FMOVS 12(R3), F25
+	VSHL $16, V25.S4, V25.S4
+	WORD $0x4f99128c // fmla.4s by lane 0 of the last: v12, v20, v25
+	WORD $0x4f9912ad // fmla.4s by lane 0 of the last: v13, v21, v25
+	WORD $0x4f9912ce // fmla.4s by lane 0 of the last: v14, v22, v25
+	WORD $0x4f9912ef // fmla.4s by lane 0 of the last: v15, v23, v25
+	FMOVS 16(R3), F24
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981290 // fmla.4s by lane 0 of the last: v16, v20, v24
+	WORD $0x4f9812b1 // fmla.4s by lane 0 of the last: v17, v21, v24
+	WORD $0x4f9812d2 // fmla.4s by lane 0 of the last: v18, v22, v24
+	WORD $0x4f9812f3 // fmla.4s by lane 0 of the last: v19, v23, v24
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGT loop4
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	FMOVQ F5, 80(R6)
+	FMOVQ F6, 96(R6)
+	FMOVQ F7, 112(R6)
+	FMOVQ F8, 128(R6)
+	FMOVQ F9, 144(R6)
+	FMOVQ F10, 160(R6)
+	FMOVQ F11, 176(R6)
+	FMOVQ F12, 192(R6)
+	FMOVQ F13, 208(R6)
+	FMOVQ F14, 224(R6)
+	FMOVQ F15, 240(R6)
+	FMOVQ F16, 256(R6)
+	FMOVQ F17, 272(R6)
+	FMOVQ F18, 288(R6)
+	FMOVQ F19, 304(R6)
+	ADD $320, R0
+	ADD $20, R1
+	ADD $-5, R2
+	CMP $1, R2
+	BLT done2
+	MOVD R0, R3
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	FMOVQ 32(R3), F2
+	FMOVQ 48(R3), F3
+	FMOVQ 64(R3), F4
+	FMOVQ 80(R3), F5
+	FMOVQ 96(R3), F6
+	FMOVQ 112(R3), F7
+	FMOVQ 128(R3), F8
+	FMOVQ 144(R3), F9
+	FMOVQ 160(R3), F10
+	FMOVQ 176(R3), F11
+	FMOVQ 192(R3), F12
+	FMOVQ 208(R3), F13
+	FMOVQ 224(R3), F14
+	FMOVQ 240(R3), F15
+	FMOVQ 256(R3), F16
+	FMOVQ 272(R3), F17
+	FMOVQ 288(R3), F18
+	FMOVQ 304(R3), F19
+	MOVD b_base+48(FP), R4
+	MOVD R1, R3
+	MOVD depth+80(FP), R5
+
+loop5:
+	FMOVQ 0(R4), F20
+	VUSHR $16, V20.S4, V20.S4
+	VSHL $16, V20.S4, V20.S4
+	FMOVQ 16(R4), F21
+	VUSHR $16, V21.S4, V21.S4
+	VSHL $16, V21.S4, V21.S4
+	FMOVQ 32(R4), F22
+	VUSHR $16, V22.S4, V22.S4
+	VSHL $16, V22.S4, V22.S4
+	FMOVQ 48(R4), F23
+	VUSHR $16, V23.S4, V23.S4
+	VSHL $16, V23.S4, V23.S4
+	FMOVS 0(R3), F24
+	VUSHR $16, V24.S4, V24.S4
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981280 // fmla.4s by lane 0 of the last: v0, v20, v24
+	WORD $0x4f9812a1 // fmla.4s by lane 0 of the last: v1, v21, v24
+	WORD $0x4f9812c2 // fmla.4s by lane 0 of the last: v2, v22, v24
+	WORD $0x4f9812e3 // fmla.4s by lane 0 of the last: v3, v23, v24
+	FMOVS 4(R3), F25
+	VUSHR $16, V25.S4, V25.S4
+	VSHL $16, V25.S4, V25.S4
+	WORD $0x4f991284 // fmla.4s by lane 0 of the last: v4, v20, v25
+	WORD $0x4f9912a5 // fmla.4s by lane 0 of the last: v5, v21, v25
+	WORD $0x4f9912c6 // fmla.4s by lane 0 of the last: v6, v22, v25
+	WORD $0x4f9912e7 // fmla.4s by lane 0 of the last: v7, v23, v25
+	FMOVS 8(R3), F24
+	VUSHR $16, V24.S4, V24.S4
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981288 // fmla.4s by lane 0 of the last: v8, v20, v24
+	WORD $0x4f9812a9 // fmla.4s by lane 0 of the last: v9, v21, v24
+	WORD $0x4f9812ca // fmla.4s by lane 0 of the last: v10, v22, v24
+	WORD $0x4f9812eb // fmla.4s by lane 0 of the last: v11, v23, v24
+	FMOVS 12(R3), F25
+	VUSHR $16, V25.S4, V25.S4
+	VSHL $16, V25.S4, V25.S4
+	WORD $0x4f99128c // fmla.4s by lane 0 of the last: v12, v20, v25
+	WORD $0x4f9912ad // fmla.4s by lane 0 of the last: v13, v21, v25
+	WORD $0x4f9912ce // fmla.4s by lane 0 of the last: v14, v22, v25
+	WORD $0x4f9912ef // fmla.4s by lane 0 of the last: v15, v23, v25
+	FMOVS 16(R3), F24
+	VUSHR $16, V24.S4, V24.S4
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981290 // fmla.4s by lane 0 of the last: v16, v20, v24
+	WORD $0x4f9812b1 // fmla.4s by lane 0 of the last: v17, v21, v24
+	WORD $0x4f9812d2 // fmla.4s by lane 0 of the last: v18, v22, v24
+	WORD $0x4f9812f3 // fmla.4s by lane 0 of the last: v19, v23, v24
+	FMOVQ 0(R4), F20
+	VSHL $16, V20.S4, V20.S4
+	FMOVQ 16(R4), F21
+	VSHL $16, V21.S4, V21.S4
+	FMOVQ 32(R4), F22
+	VSHL $16, V22.S4, V22.S4
+	FMOVQ 48(R4), F23
+	VSHL $16, V23.S4, V23.S4
+	FMOVS 0(R3), F24
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981280 // fmla.4s by lane 0 of the last: v0, v20, v24
+	WORD $0x4f9812a1 // fmla.4s by lane 0 of the last: v1, v21, v24
+	WORD $0x4f9812c2 // fmla.4s by lane 0 of the last: v2, v22, v24
+	WORD $0x4f9812e3 // fmla.4s by lane 0 of the last: v3, v23, v24
+	FMOVS 4(R3), F25
+	VSHL $16, V25.S4, V25.S4
+	WORD $0x4f991284 // fmla.4s by lane 0 of the last: v4, v20, v25
+	WORD $0x4f9912a5 // fmla.4s by lane 0 of the last: v5, v21, v25
+	WORD $0x4f9912c6 // fmla.4s by lane 0 of the last: v6, v22, v25
+	WORD $0x4f9912e7 // fmla.4s by lane 0 of the last: v7, v23, v25
+	FMOVS 8(R3), F24
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981288 // fmla.4s by lane 0 of the last: v8, v20, v24
+	WORD $0x4f9812a9 // fmla.4s by lane 0 of the last: v9, v21, v24
+	WORD $0x4f9812ca // fmla.4s by lane 0 of the last: v10, v22, v24
+	WORD $0x4f9812eb // fmla.4s by lane 0 of the last: v11, v23, v24
+	FMOVS 12(R3), F25
+	VSHL $16, V25.S4, V25.S4
+	WORD $0x4f99128c // fmla.4s by lane 0 of the last: v12, v20, v25
+	WORD $0x4f9912ad // fmla.4s by lane 0 of the last: v13, v21, v25
+	WORD $0x4f9912ce // fmla.4s by lane 0 of the last: v14, v22, v25
+	WORD $0x4f9912ef // fmla.4s by lane 0 of the last: v15, v23, v25
+	FMOVS 16(R3), F24
+	VSHL $16, V24.S4, V24.S4
+	WORD $0x4f981290 // fmla.4s by lane 0 of the last: v16, v20, v24
+	WORD $0x4f9812b1 // fmla.4s by lane 0 of the last: v17, v21, v24
+	WORD $0x4f9812d2 // fmla.4s by lane 0 of the last: v18, v22, v24
+	WORD $0x4f9812f3 // fmla.4s by lane 0 of the last: v19, v23, v24
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $1, R5
+	BGT loop5
+	MOVD R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ F1, 16(R6)
+	FMOVQ F2, 32(R6)
+	FMOVQ F3, 48(R6)
+	FMOVQ F4, 64(R6)
+	FMOVQ F5, 80(R6)
+	FMOVQ F6, 96(R6)
+	FMOVQ F7, 112(R6)
+	FMOVQ F8, 128(R6)
+	FMOVQ F9, 144(R6)
+	FMOVQ F10, 160(R6)
+	FMOVQ F11, 176(R6)
+	FMOVQ F12, 192(R6)
+	FMOVQ F13, 208(R6)
+	FMOVQ F14, 224(R6)
+	FMOVQ F15, 240(R6)
+	FMOVQ F16, 256(R6)
+	FMOVQ F17, 272(R6)
+	FMOVQ F18, 288(R6)
+	FMOVQ F19, 304(R6)
+	ADD $320, R0
+	ADD $20, R1
+	ADD $-5, R2
+	CMP $1, R2
+	BLT done2
+	MOVD aStride+96(FP), R3
+	ADD R3<<2, R1, R1
 	ADD $-64, R1
 	B panel1
 
@@ -1258,19 +4136,19 @@ skip3:
 	FMOVQ 32(R3), F2
 	FMOVQ 48(R3), F3
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ 0(R3), F4
 	FMOVQ 16(R3), F5
 	FMOVQ 32(R3), F6
 	FMOVQ 48(R3), F7
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ 0(R3), F8
 	FMOVQ 16(R3), F9
 	FMOVQ 32(R3), F10
 	FMOVQ 48(R3), F11
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ 0(R3), F12
 	FMOVQ 16(R3), F13
 	FMOVQ 32(R3), F14
@@ -1286,14 +4164,14 @@ skip4:
 	SUB R7, R6
 	CMP $1, R6
 	BLT empty5
-	ADD R7<<2, R3
-	ADD R7<<2, R4
+	ADD R7<<2, R3, R3
+	ADD R7<<2, R4, R4
 
 loop6:
 	MOVWU 0(R3), R7
 	FMOVS 0(R4), F16
 	MOVD b_base+24(FP), R8
-	ADD R7<<6, R8
+	ADD R7<<6, R8, R8
 	FMOVQ 0(R8), F17
 	WORD $0x4f901220 // fmla.4s by lane 0 of the last: v0, v17, v16
 	FMOVQ 16(R8), F18
@@ -1302,7 +4180,7 @@ loop6:
 	WORD $0x4f901222 // fmla.4s by lane 0 of the last: v2, v17, v16
 	FMOVQ 48(R8), F18
 	WORD $0x4f901243 // fmla.4s by lane 0 of the last: v3, v18, v16
-	ADD R5<<2, R8
+	ADD R5<<2, R8, R8
 	FMOVQ 0(R8), F17
 	WORD $0x4f901224 // fmla.4s by lane 0 of the last: v4, v17, v16
 	FMOVQ 16(R8), F18
@@ -1311,7 +4189,7 @@ loop6:
 	WORD $0x4f901226 // fmla.4s by lane 0 of the last: v6, v17, v16
 	FMOVQ 48(R8), F18
 	WORD $0x4f901247 // fmla.4s by lane 0 of the last: v7, v18, v16
-	ADD R5<<2, R8
+	ADD R5<<2, R8, R8
 	FMOVQ 0(R8), F17
 	WORD $0x4f901228 // fmla.4s by lane 0 of the last: v8, v17, v16
 	FMOVQ 16(R8), F18
@@ -1320,7 +4198,7 @@ loop6:
 	WORD $0x4f90122a // fmla.4s by lane 0 of the last: v10, v17, v16
 	FMOVQ 48(R8), F18
 	WORD $0x4f90124b // fmla.4s by lane 0 of the last: v11, v18, v16
-	ADD R5<<2, R8
+	ADD R5<<2, R8, R8
 	FMOVQ 0(R8), F17
 	WORD $0x4f90122c // fmla.4s by lane 0 of the last: v12, v17, v16
 	FMOVQ 16(R8), F18
@@ -1363,7 +4241,7 @@ skip7:
 	MOVD gate_base+168(FP), R3
 	MOVWU scale+208(FP), R15
 	VDUP R15, V18.S4
-	ADD R0<<0, R3
+	ADD R0<<0, R3, R3
 	MOVD c_base+0(FP), R4
 	SUB R4, R3
 	WORD $0x6e301e10 // eor.16b v16, v16, v16
@@ -1385,7 +4263,7 @@ skip7:
 	WORD $0x6e32dc63 // fmul.4s v3, v3, v18
 	WORD $0x4e311c63 // and.16b v3, v3, v17
 	MOVD cStride+128(FP), R6
-	ADD R6<<2, R5
+	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F17
 	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
 	WORD $0x6e32dc84 // fmul.4s v4, v4, v18
@@ -1403,7 +4281,7 @@ skip7:
 	WORD $0x6e32dce7 // fmul.4s v7, v7, v18
 	WORD $0x4e311ce7 // and.16b v7, v7, v17
 	MOVD cStride+128(FP), R6
-	ADD R6<<2, R5
+	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F17
 	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
 	WORD $0x6e32dd08 // fmul.4s v8, v8, v18
@@ -1421,7 +4299,7 @@ skip7:
 	WORD $0x6e32dd6b // fmul.4s v11, v11, v18
 	WORD $0x4e311d6b // and.16b v11, v11, v17
 	MOVD cStride+128(FP), R6
-	ADD R6<<2, R5
+	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F17
 	WORD $0x6eb0e631 // fcmgt.4s v17, v17, v16
 	WORD $0x6e32dd8c // fmul.4s v12, v12, v18
@@ -1446,19 +4324,19 @@ skip8:
 	FMOVQ F2, 32(R3)
 	FMOVQ F3, 48(R3)
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F5, 16(R3)
 	FMOVQ F6, 32(R3)
 	FMOVQ F7, 48(R3)
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ F8, 0(R3)
 	FMOVQ F9, 16(R3)
 	FMOVQ F10, 32(R3)
 	FMOVQ F11, 48(R3)
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ F12, 0(R3)
 	FMOVQ F13, 16(R3)
 	FMOVQ F14, 32(R3)
@@ -1512,7 +4390,7 @@ skip3:
 	FMOVQ 32(R3), F2
 	FMOVQ 48(R3), F3
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ 0(R3), F4
 	FMOVQ 16(R3), F5
 	FMOVQ 32(R3), F6
@@ -1528,14 +4406,14 @@ skip4:
 	SUB R7, R6
 	CMP $1, R6
 	BLT empty5
-	ADD R7<<2, R3
-	ADD R7<<2, R4
+	ADD R7<<2, R3, R3
+	ADD R7<<2, R4, R4
 
 loop6:
 	MOVWU 0(R3), R7
 	FMOVS 0(R4), F8
 	MOVD b_base+24(FP), R8
-	ADD R7<<6, R8
+	ADD R7<<6, R8, R8
 	FMOVQ 0(R8), F9
 	WORD $0x4f881120 // fmla.4s by lane 0 of the last: v0, v9, v8
 	FMOVQ 16(R8), F10
@@ -1544,7 +4422,7 @@ loop6:
 	WORD $0x4f881122 // fmla.4s by lane 0 of the last: v2, v9, v8
 	FMOVQ 48(R8), F10
 	WORD $0x4f881143 // fmla.4s by lane 0 of the last: v3, v10, v8
-	ADD R5<<2, R8
+	ADD R5<<2, R8, R8
 	FMOVQ 0(R8), F9
 	WORD $0x4f881124 // fmla.4s by lane 0 of the last: v4, v9, v8
 	FMOVQ 16(R8), F10
@@ -1579,7 +4457,7 @@ skip7:
 	MOVD gate_base+168(FP), R3
 	MOVWU scale+208(FP), R15
 	VDUP R15, V10.S4
-	ADD R0<<0, R3
+	ADD R0<<0, R3, R3
 	MOVD c_base+0(FP), R4
 	SUB R4, R3
 	WORD $0x6e281d08 // eor.16b v8, v8, v8
@@ -1601,7 +4479,7 @@ skip7:
 	WORD $0x6e2adc63 // fmul.4s v3, v3, v10
 	WORD $0x4e291c63 // and.16b v3, v3, v9
 	MOVD cStride+128(FP), R6
-	ADD R6<<2, R5
+	ADD R6<<2, R5, R5
 	FMOVQ 0(R5), F9
 	WORD $0x6ea8e529 // fcmgt.4s v9, v9, v8
 	WORD $0x6e2adc84 // fmul.4s v4, v4, v10
@@ -1626,7 +4504,7 @@ skip8:
 	FMOVQ F2, 32(R3)
 	FMOVQ F3, 48(R3)
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ F4, 0(R3)
 	FMOVQ F5, 16(R3)
 	FMOVQ F6, 32(R3)
@@ -1682,14 +4560,14 @@ skip4:
 	SUB R7, R6
 	CMP $1, R6
 	BLT empty5
-	ADD R7<<2, R3
-	ADD R7<<2, R4
+	ADD R7<<2, R3, R3
+	ADD R7<<2, R4, R4
 
 loop6:
 	MOVWU 0(R3), R7
 	FMOVS 0(R4), F4
 	MOVD b_base+24(FP), R8
-	ADD R7<<6, R8
+	ADD R7<<6, R8, R8
 	FMOVQ 0(R8), F5
 	WORD $0x4f8410a0 // fmla.4s by lane 0 of the last: v0, v5, v4
 	FMOVQ 16(R8), F6
@@ -1720,7 +4598,7 @@ skip7:
 	MOVD gate_base+168(FP), R3
 	MOVWU scale+208(FP), R15
 	VDUP R15, V6.S4
-	ADD R0<<0, R3
+	ADD R0<<0, R3, R3
 	MOVD c_base+0(FP), R4
 	SUB R4, R3
 	WORD $0x6e241c84 // eor.16b v4, v4, v4
@@ -1767,19 +4645,19 @@ loop1:
 	FMOVQ 32(R3), F2
 	FMOVQ 48(R3), F3
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ 0(R3), F4
 	FMOVQ 16(R3), F5
 	FMOVQ 32(R3), F6
 	FMOVQ 48(R3), F7
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ 0(R3), F8
 	FMOVQ 16(R3), F9
 	FMOVQ 32(R3), F10
 	FMOVQ 48(R3), F11
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ 0(R3), F12
 	FMOVQ 16(R3), F13
 	FMOVQ 32(R3), F14
@@ -1793,14 +4671,14 @@ loop1:
 	SUB R7, R6
 	CMP $1, R6
 	BLT empty2
-	ADD R7<<2, R3
-	ADD R7<<2, R4
+	ADD R7<<2, R3, R3
+	ADD R7<<2, R4, R4
 
 loop3:
 	MOVWU 0(R3), R7
 	FMOVS 0(R4), F16
 	MOVD b_base+24(FP), R8
-	ADD R7<<6, R8
+	ADD R7<<6, R8, R8
 	FMOVQ 0(R8), F17
 	WORD $0x4f901011 // fmla.4s by lane 0 of the last: v17, v0, v16
 	FMOVQ F17, 0(R8)
@@ -1813,7 +4691,7 @@ loop3:
 	FMOVQ 48(R8), F18
 	WORD $0x4f901072 // fmla.4s by lane 0 of the last: v18, v3, v16
 	FMOVQ F18, 48(R8)
-	ADD R5<<2, R8
+	ADD R5<<2, R8, R8
 	FMOVQ 0(R8), F17
 	WORD $0x4f901091 // fmla.4s by lane 0 of the last: v17, v4, v16
 	FMOVQ F17, 0(R8)
@@ -1826,7 +4704,7 @@ loop3:
 	FMOVQ 48(R8), F18
 	WORD $0x4f9010f2 // fmla.4s by lane 0 of the last: v18, v7, v16
 	FMOVQ F18, 48(R8)
-	ADD R5<<2, R8
+	ADD R5<<2, R8, R8
 	FMOVQ 0(R8), F17
 	WORD $0x4f901111 // fmla.4s by lane 0 of the last: v17, v8, v16
 	FMOVQ F17, 0(R8)
@@ -1839,7 +4717,7 @@ loop3:
 	FMOVQ 48(R8), F18
 	WORD $0x4f901172 // fmla.4s by lane 0 of the last: v18, v11, v16
 	FMOVQ F18, 48(R8)
-	ADD R5<<2, R8
+	ADD R5<<2, R8, R8
 	FMOVQ 0(R8), F17
 	WORD $0x4f901191 // fmla.4s by lane 0 of the last: v17, v12, v16
 	FMOVQ F17, 0(R8)
@@ -1877,7 +4755,7 @@ loop1:
 	FMOVQ 32(R3), F2
 	FMOVQ 48(R3), F3
 	MOVD cStride+128(FP), R4
-	ADD R4<<2, R3
+	ADD R4<<2, R3, R3
 	FMOVQ 0(R3), F4
 	FMOVQ 16(R3), F5
 	FMOVQ 32(R3), F6
@@ -1891,14 +4769,14 @@ loop1:
 	SUB R7, R6
 	CMP $1, R6
 	BLT empty2
-	ADD R7<<2, R3
-	ADD R7<<2, R4
+	ADD R7<<2, R3, R3
+	ADD R7<<2, R4, R4
 
 loop3:
 	MOVWU 0(R3), R7
 	FMOVS 0(R4), F8
 	MOVD b_base+24(FP), R8
-	ADD R7<<6, R8
+	ADD R7<<6, R8, R8
 	FMOVQ 0(R8), F9
 	WORD $0x4f881009 // fmla.4s by lane 0 of the last: v9, v0, v8
 	FMOVQ F9, 0(R8)
@@ -1911,7 +4789,7 @@ loop3:
 	FMOVQ 48(R8), F10
 	WORD $0x4f88106a // fmla.4s by lane 0 of the last: v10, v3, v8
 	FMOVQ F10, 48(R8)
-	ADD R5<<2, R8
+	ADD R5<<2, R8, R8
 	FMOVQ 0(R8), F9
 	WORD $0x4f881089 // fmla.4s by lane 0 of the last: v9, v4, v8
 	FMOVQ F9, 0(R8)
@@ -1957,14 +4835,14 @@ loop1:
 	SUB R7, R6
 	CMP $1, R6
 	BLT empty2
-	ADD R7<<2, R3
-	ADD R7<<2, R4
+	ADD R7<<2, R3, R3
+	ADD R7<<2, R4, R4
 
 loop3:
 	MOVWU 0(R3), R7
 	FMOVS 0(R4), F4
 	MOVD b_base+24(FP), R8
-	ADD R7<<6, R8
+	ADD R7<<6, R8, R8
 	FMOVQ 0(R8), F5
 	WORD $0x4f841005 // fmla.4s by lane 0 of the last: v5, v0, v4
 	FMOVQ F5, 0(R8)
@@ -2018,7 +4896,7 @@ loop2:
 	FMOVQ 48(R4), F4
 	FMOVQ 48(R5), F5
 	WORD $0x4e25cc83 // fmla.4s v3, v4, v5
-	ADD R2<<2, R4
+	ADD R2<<2, R4, R4
 	ADD $64, R5
 	SUBS $1, R6
 	BGT loop2
@@ -2031,6 +4909,79 @@ loop2:
 	ADD $4, R0
 	ADD $64, R1
 	SUBS $1, R3
+	BGT loop1
+	RET
+
+// func findZerosNEON(masks []uint64, strip []float32, quarter int, rows int)
+TEXT ·findZerosNEON(SB), NOSPLIT, $0-64
+	MOVD $constants<>(SB), R16
+	MOVD masks_base+0(FP), R0
+	MOVD strip_base+24(FP), R1
+	MOVD quarter+48(FP), R2
+	ADD R2<<1, R0, R0
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	MOVD rows+56(FP), R3
+
+loop1:
+	FMOVQ 0(R1), F0
+	WORD $0x6ea48c00 // cmeq.4s v0, v0, v4
+	FMOVQ 16(R1), F1
+	WORD $0x6ea48c21 // cmeq.4s v1, v1, v4
+	FMOVQ 32(R1), F2
+	WORD $0x6ea48c42 // cmeq.4s v2, v2, v4
+	FMOVQ 48(R1), F3
+	WORD $0x6ea48c63 // cmeq.4s v3, v3, v4
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V2.B16, V0.B16, V0.B16
+	MOVD $0x8040201008040201, R15
+	VDUP R15, V5.D2
+	WORD $0x4e251c00 // and.16b v0, v0, v5
+	VADDP V0.B16, V0.B16, V0.B16
+	VADDP V0.B16, V0.B16, V0.B16
+	VADDP V0.B16, V0.B16, V0.B16
+	VMOV V0.H[0], R15
+	MOVH R15, 0(R0)
+	ADD $64, R1
+	ADD $8, R0
+	SUBS $1, R3
+	BGT loop1
+	RET
+
+// func pairNEON(dst []float32, low []float32, high []float32, n int)
+TEXT ·pairNEON(SB), NOSPLIT, $0-80
+	MOVD $constants<>(SB), R16
+	ADD $0, R16, R15
+	VLD1R (R15), [V0.S4]
+	ADD $4, R16, R15
+	VLD1R (R15), [V1.S4]
+	ADD $8, R16, R15
+	VLD1R (R15), [V2.S4]
+	MOVD dst_base+0(FP), R0
+	MOVD low_base+24(FP), R1
+	MOVD high_base+48(FP), R2
+	MOVD n+72(FP), R3
+
+loop1:
+	FMOVQ 0(R0), F4
+	FMOVQ 0(R1), F5
+	FMOVQ 0(R2), F6
+	VUSHR $16, V5.S4, V3.S4
+	WORD $0x4e211c63 // and.16b v3, v3, v1
+	WORD $0x4ea084a5 // add.4s v5, v5, v0
+	WORD $0x4ea384a5 // add.4s v5, v5, v3
+	VUSHR $16, V6.S4, V3.S4
+	WORD $0x4e211c63 // and.16b v3, v3, v1
+	WORD $0x4ea084c6 // add.4s v6, v6, v0
+	WORD $0x4ea384c6 // add.4s v6, v6, v3
+	VUSHR $16, V5.S4, V5.S4
+	WORD $0x4e221cc6 // and.16b v6, v6, v2
+	WORD $0x4ea61ca4 // orr.16b v4, v5, v6
+	FMOVQ F4, 0(R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	SUBS $4, R3
 	BGT loop1
 	RET
 
@@ -2300,7 +5251,7 @@ loop1:
 	FMOVQ F3, 1008(R0)
 	ADD $1024, R1
 	MOVD dstStride+56(FP), R3
-	ADD R3<<2, R0
+	ADD R3<<2, R0, R0
 	SUBS $1, R2
 	BGT loop1
 	RET
@@ -2315,9 +5266,9 @@ TEXT ·runningSumNEON(SB), NOSPLIT, $0-72
 	WORD $0x6e221c42 // eor.16b v2, v2, v2
 	WORD $0x6e231c63 // eor.16b v3, v3, v3
 	MOVD first+48(FP), R2
-	ADD R2<<2, R0
+	ADD R2<<2, R0, R0
 	MOVD first+48(FP), R2
-	ADD R2<<2, R1
+	ADD R2<<2, R1, R1
 	MOVD rows+64(FP), R2
 
 loop1:
@@ -2334,9 +5285,9 @@ loop1:
 	WORD $0x4e24d463 // fadd.4s v3, v3, v4
 	FMOVQ F3, 48(R0)
 	MOVD step+56(FP), R3
-	ADD R3<<2, R0
+	ADD R3<<2, R0, R0
 	MOVD step+56(FP), R3
-	ADD R3<<2, R1
+	ADD R3<<2, R1, R1
 	SUBS $1, R2
 	BGT loop1
 	RET
@@ -2392,7 +5343,7 @@ TEXT ·squashNEON(SB), NOSPLIT, $0-44
 	VDUP R15, V1.S4
 	MOVWU low+40(FP), R15
 	VDUP R15, V2.S4
-	ADD $0, R16, R15
+	ADD $12, R16, R15
 	VLD1R (R15), [V3.S4]
 	WORD $0x6e231c00 // eor.16b v0, v0, v3
 	MOVD x_base+0(FP), R0
@@ -2401,47 +5352,47 @@ TEXT ·squashNEON(SB), NOSPLIT, $0-44
 loop1:
 	FMOVQ 0(R0), F3
 	WORD $0x6e20dc63 // fmul.4s v3, v3, v0
-	ADD $4, R16, R15
+	ADD $16, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4ea6f463 // fmin.4s v3, v3, v6
-	ADD $8, R16, R15
+	ADD $20, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4e26f463 // fmax.4s v3, v3, v6
-	ADD $12, R16, R15
+	ADD $24, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x6e26dc64 // fmul.4s v4, v3, v6
 	WORD $0x4e21a884 // fcvtns.4s v4, v4
 	WORD $0x4e21d885 // scvtf.4s v5, v4
-	ADD $16, R16, R15
-	VLD1R (R15), [V6.S4]
-	WORD $0x4e26cca3 // fmla.4s v3, v5, v6
-	ADD $20, R16, R15
-	VLD1R (R15), [V6.S4]
-	WORD $0x4e26cca3 // fmla.4s v3, v5, v6
-	ADD $24, R16, R15
-	VLD1R (R15), [V6.S4]
 	ADD $28, R16, R15
-	VLD1R (R15), [V7.S4]
-	WORD $0x4e23ccc7 // fmla.4s v7, v6, v3
+	VLD1R (R15), [V6.S4]
+	WORD $0x4e26cca3 // fmla.4s v3, v5, v6
 	ADD $32, R16, R15
 	VLD1R (R15), [V6.S4]
-	WORD $0x4e23cce6 // fmla.4s v6, v7, v3
+	WORD $0x4e26cca3 // fmla.4s v3, v5, v6
 	ADD $36, R16, R15
+	VLD1R (R15), [V6.S4]
+	ADD $40, R16, R15
 	VLD1R (R15), [V7.S4]
 	WORD $0x4e23ccc7 // fmla.4s v7, v6, v3
-	ADD $40, R16, R15
+	ADD $44, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4e23cce6 // fmla.4s v6, v7, v3
-	ADD $44, R16, R15
+	ADD $48, R16, R15
 	VLD1R (R15), [V7.S4]
 	WORD $0x4e23ccc7 // fmla.4s v7, v6, v3
-	ADD $44, R16, R15
+	ADD $52, R16, R15
+	VLD1R (R15), [V6.S4]
+	WORD $0x4e23cce6 // fmla.4s v6, v7, v3
+	ADD $56, R16, R15
+	VLD1R (R15), [V7.S4]
+	WORD $0x4e23ccc7 // fmla.4s v7, v6, v3
+	ADD $56, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4e23cce6 // fmla.4s v6, v7, v3
 	WORD $0x4ea61cc3 // orr.16b v3, v6, v6
 	VSHL $23, V4.S4, V4.S4
 	WORD $0x4ea48463 // add.4s v3, v3, v4
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V4.S4]
 	WORD $0x4e24d463 // fadd.4s v3, v3, v4
 	WORD $0x6e23fc23 // fdiv.4s v3, v1, v3
@@ -2497,17 +5448,17 @@ TEXT ·dropoutNEON(SB), NOSPLIT, $0-68
 
 loop1:
 	FMOVQ 0(R1), F5
-	ADD $48, R16, R15
+	ADD $60, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4ea69c01 // mul.4s v1, v0, v6
 	VUSHR $15, V1.S4, V2.S4
 	WORD $0x6e221c21 // eor.16b v1, v1, v2
-	ADD $52, R16, R15
+	ADD $64, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4ea69c21 // mul.4s v1, v1, v6
 	VUSHR $15, V1.S4, V2.S4
 	WORD $0x6e221c21 // eor.16b v1, v1, v2
-	ADD $56, R16, R15
+	ADD $68, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4ea69c21 // mul.4s v1, v1, v6
 	VUSHR $8, V1.S4, V1.S4
@@ -2515,7 +5466,7 @@ loop1:
 	WORD $0x6ea1e461 // fcmgt.4s v1, v3, v1
 	WORD $0x6e24dca5 // fmul.4s v5, v5, v4
 	WORD $0x4e211ca5 // and.16b v5, v5, v1
-	ADD $60, R16, R15
+	ADD $72, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4ea68400 // add.4s v0, v0, v6
 	FMOVQ F5, 0(R1)
@@ -2538,97 +5489,97 @@ loop1:
 	FMOVQ 0(R1), F4
 	FMOVQ 0(R2), F5
 	WORD $0x6e25dc63 // fmul.4s v3, v3, v5
-	ADD $0, R16, R15
+	ADD $12, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4ea61c61 // orr.16b v1, v3, v6
-	ADD $4, R16, R15
+	ADD $16, R16, R15
 	VLD1R (R15), [V8.S4]
 	WORD $0x4ea8f421 // fmin.4s v1, v1, v8
-	ADD $8, R16, R15
+	ADD $20, R16, R15
 	VLD1R (R15), [V8.S4]
 	WORD $0x4e28f421 // fmax.4s v1, v1, v8
-	ADD $12, R16, R15
+	ADD $24, R16, R15
 	VLD1R (R15), [V8.S4]
 	WORD $0x6e28dc26 // fmul.4s v6, v1, v8
 	WORD $0x4e21a8c6 // fcvtns.4s v6, v6
 	WORD $0x4e21d8c7 // scvtf.4s v7, v6
-	ADD $16, R16, R15
-	VLD1R (R15), [V8.S4]
-	WORD $0x4e28cce1 // fmla.4s v1, v7, v8
-	ADD $20, R16, R15
-	VLD1R (R15), [V8.S4]
-	WORD $0x4e28cce1 // fmla.4s v1, v7, v8
-	ADD $24, R16, R15
-	VLD1R (R15), [V8.S4]
 	ADD $28, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x4e21cd09 // fmla.4s v9, v8, v1
+	VLD1R (R15), [V8.S4]
+	WORD $0x4e28cce1 // fmla.4s v1, v7, v8
 	ADD $32, R16, R15
 	VLD1R (R15), [V8.S4]
-	WORD $0x4e21cd28 // fmla.4s v8, v9, v1
+	WORD $0x4e28cce1 // fmla.4s v1, v7, v8
 	ADD $36, R16, R15
+	VLD1R (R15), [V8.S4]
+	ADD $40, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e21cd09 // fmla.4s v9, v8, v1
-	ADD $40, R16, R15
+	ADD $44, R16, R15
 	VLD1R (R15), [V8.S4]
 	WORD $0x4e21cd28 // fmla.4s v8, v9, v1
-	ADD $44, R16, R15
+	ADD $48, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e21cd09 // fmla.4s v9, v8, v1
-	ADD $44, R16, R15
+	ADD $52, R16, R15
+	VLD1R (R15), [V8.S4]
+	WORD $0x4e21cd28 // fmla.4s v8, v9, v1
+	ADD $56, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e21cd09 // fmla.4s v9, v8, v1
+	ADD $56, R16, R15
 	VLD1R (R15), [V8.S4]
 	WORD $0x4e21cd28 // fmla.4s v8, v9, v1
 	WORD $0x4ea81d01 // orr.16b v1, v8, v8
 	VSHL $23, V6.S4, V6.S4
 	WORD $0x4ea68421 // add.4s v1, v1, v6
 	WORD $0x6ea0e462 // fcmgt.4s v2, v3, v0
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4e261c42 // and.16b v2, v2, v6
 	WORD $0x4e21f442 // fmax.4s v2, v2, v1
 	WORD $0x6e25dc42 // fmul.4s v2, v2, v5
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V6.S4]
 	WORD $0x4e26d425 // fadd.4s v5, v1, v6
 	WORD $0x6e25fc42 // fdiv.4s v2, v2, v5
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e29d426 // fadd.4s v6, v1, v9
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea9d4c8 // fsub.4s v8, v6, v9
 	WORD $0x4ea8d421 // fsub.4s v1, v1, v8
 	WORD $0x6e26fc21 // fdiv.4s v1, v1, v6
-	ADD $64, R16, R15
+	ADD $76, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6ea984c7 // sub.4s v7, v6, v9
 	VUSHR $23, V7.S4, V7.S4
 	VSHL $23, V7.S4, V8.S4
 	WORD $0x6ea884c6 // sub.4s v6, v6, v8
 	WORD $0x4e21d8e7 // scvtf.4s v7, v7
-	ADD $68, R16, R15
+	ADD $80, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e29cce1 // fmla.4s v1, v7, v9
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea9d4c8 // fsub.4s v8, v6, v9
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e29d4c6 // fadd.4s v6, v6, v9
 	WORD $0x6e26fd08 // fdiv.4s v8, v8, v6
 	WORD $0x6e28dd06 // fmul.4s v6, v8, v8
-	ADD $72, R16, R15
+	ADD $84, R16, R15
 	VLD1R (R15), [V9.S4]
-	ADD $76, R16, R15
+	ADD $88, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e26cd2a // fmla.4s v10, v9, v6
-	ADD $80, R16, R15
+	ADD $92, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e26cd49 // fmla.4s v9, v10, v6
-	ADD $84, R16, R15
+	ADD $96, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e26cd2a // fmla.4s v10, v9, v6
-	ADD $88, R16, R15
+	ADD $100, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e26cd49 // fmla.4s v9, v10, v6
 	WORD $0x4ea91d26 // orr.16b v6, v9, v9
@@ -2673,24 +5624,24 @@ loop1:
 	FMOVQ 0(R2), F9
 	FMOVQ 0(R3), F10
 	WORD $0x4e27cc08 // fmla.4s v8, v0, v7
-	ADD $92, R16, R15
+	ADD $104, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e2bd508 // fadd.4s v8, v8, v11
-	ADD $92, R16, R15
+	ADD $104, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eabd508 // fsub.4s v8, v8, v11
 	WORD $0x4ea9d506 // fsub.4s v6, v8, v9
 	WORD $0x4e26cc89 // fmla.4s v9, v4, v6
-	ADD $96, R16, R15
+	ADD $108, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e2bd529 // fadd.4s v9, v9, v11
-	ADD $96, R16, R15
+	ADD $108, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eabd529 // fsub.4s v9, v9, v11
 	WORD $0x6e28dd06 // fmul.4s v6, v8, v8
 	WORD $0x4eaad4c6 // fsub.4s v6, v6, v10
 	WORD $0x4e26ccaa // fmla.4s v10, v5, v6
-	ADD $100, R16, R15
+	ADD $112, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e2bf54a // fmax.4s v10, v10, v11
 	WORD $0x6ea1f946 // fsqrt.4s v6, v10
@@ -2736,10 +5687,10 @@ loop1:
 	WORD $0x6e22dca5 // fmul.4s v5, v5, v2
 	WORD $0x6e23dcc6 // fmul.4s v6, v6, v3
 	WORD $0x4ea5d4c6 // fsub.4s v6, v6, v5
-	ADD $96, R16, R15
+	ADD $108, R16, R15
 	VLD1R (R15), [V7.S4]
 	WORD $0x4e27d4c6 // fadd.4s v6, v6, v7
-	ADD $96, R16, R15
+	ADD $108, R16, R15
 	VLD1R (R15), [V7.S4]
 	WORD $0x4ea7d4c6 // fsub.4s v6, v6, v7
 	WORD $0x6e21dc84 // fmul.4s v4, v4, v1
@@ -2814,60 +5765,60 @@ loop1:
 	FMOVQ 0(R1), F5
 	FMOVQ 0(R2), F6
 	FMOVQ 0(R3), F7
-	ADD $104, R16, R15
+	ADD $116, R16, R15
 	VLD1R (R15), [V8.S4]
 	WORD $0x4ea8f484 // fmin.4s v4, v4, v8
-	ADD $108, R16, R15
+	ADD $120, R16, R15
 	VLD1R (R15), [V8.S4]
 	WORD $0x4e28f484 // fmax.4s v4, v4, v8
-	ADD $112, R16, R15
+	ADD $124, R16, R15
 	VLD1R (R15), [V8.S4]
 	WORD $0x4e281c83 // and.16b v3, v4, v8
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e2bd468 // fadd.4s v8, v3, v11
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eabd50a // fsub.4s v10, v8, v11
 	WORD $0x4eaad463 // fsub.4s v3, v3, v10
 	WORD $0x6e28fc63 // fdiv.4s v3, v3, v8
-	ADD $64, R16, R15
+	ADD $76, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x6eab8509 // sub.4s v9, v8, v11
 	VUSHR $23, V9.S4, V9.S4
 	VSHL $23, V9.S4, V10.S4
 	WORD $0x6eaa8508 // sub.4s v8, v8, v10
 	WORD $0x4e21d929 // scvtf.4s v9, v9
-	ADD $68, R16, R15
+	ADD $80, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e2bcd23 // fmla.4s v3, v9, v11
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eabd50a // fsub.4s v10, v8, v11
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e2bd508 // fadd.4s v8, v8, v11
 	WORD $0x6e28fd4a // fdiv.4s v10, v10, v8
 	WORD $0x6e2add48 // fmul.4s v8, v10, v10
-	ADD $72, R16, R15
+	ADD $84, R16, R15
 	VLD1R (R15), [V11.S4]
-	ADD $76, R16, R15
+	ADD $88, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e28cd6c // fmla.4s v12, v11, v8
-	ADD $80, R16, R15
+	ADD $92, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e28cd8b // fmla.4s v11, v12, v8
-	ADD $84, R16, R15
+	ADD $96, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e28cd6c // fmla.4s v12, v11, v8
-	ADD $88, R16, R15
+	ADD $100, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e28cd8b // fmla.4s v11, v12, v8
 	WORD $0x4eab1d68 // orr.16b v8, v11, v11
 	WORD $0x4e2acd03 // fmla.4s v3, v8, v10
 	WORD $0x6e241c63 // eor.16b v3, v3, v4
 	WORD $0x6ea0e4a5 // fcmgt.4s v5, v5, v0
-	ADD $112, R16, R15
+	ADD $124, R16, R15
 	VLD1R (R15), [V8.S4]
 	WORD $0x4e281ca5 // and.16b v5, v5, v8
 	WORD $0x4e251c63 // and.16b v3, v3, v5
@@ -3159,56 +6110,56 @@ loop1:
 	VUADDLV V31.B8, V31
 	FMOVD F31, R4
 	MOVD R0, R5
-	ADD R4<<2, R0
+	ADD R4<<2, R0, R0
 
 loop2:
 	RBIT R3, R6
 	CLZ R6, R6
 	SUB $1, R3, R15
 	AND R15, R3
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	MOVW R6, 0(R5)
 	RBIT R3, R6
 	CLZ R6, R6
 	SUB $1, R3, R15
 	AND R15, R3
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	MOVW R6, 4(R5)
 	RBIT R3, R6
 	CLZ R6, R6
 	SUB $1, R3, R15
 	AND R15, R3
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	MOVW R6, 8(R5)
 	RBIT R3, R6
 	CLZ R6, R6
 	SUB $1, R3, R15
 	AND R15, R3
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	MOVW R6, 12(R5)
 	RBIT R3, R6
 	CLZ R6, R6
 	SUB $1, R3, R15
 	AND R15, R3
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	MOVW R6, 16(R5)
 	RBIT R3, R6
 	CLZ R6, R6
 	SUB $1, R3, R15
 	AND R15, R3
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	MOVW R6, 20(R5)
 	RBIT R3, R6
 	CLZ R6, R6
 	SUB $1, R3, R15
 	AND R15, R3
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	MOVW R6, 24(R5)
 	RBIT R3, R6
 	CLZ R6, R6
 	SUB $1, R3, R15
 	AND R15, R3
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	MOVW R6, 28(R5)
 	ADD $32, R5
 	SUBS $8, R4
@@ -3233,26 +6184,26 @@ loop1:
 	FMOVQ 0(R1), F8
 	FMOVQ 0(R3), F6
 	WORD $0x6ea68508 // sub.4s v8, v8, v6
-	ADD $116, R16, R15
+	ADD $4, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6ea98508 // sub.4s v8, v8, v9
-	ADD $120, R16, R15
+	ADD $128, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea93505 // cmgt.4s v5, v8, v9
-	ADD $124, R16, R15
+	ADD $132, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea99d04 // mul.4s v4, v8, v9
 	MOVWU 0(R3), R6
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	FMOVQ 17(R6), F0
 	MOVWU 4(R3), R6
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	FMOVQ 17(R6), F1
 	MOVWU 8(R3), R6
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	FMOVQ 17(R6), F2
 	MOVWU 12(R3), R6
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	FMOVQ 17(R6), F3
 	WORD $0x4e823809 // zip1.4s v9, v0, v2
 	WORD $0x4e82780a // zip2.4s v10, v0, v2
@@ -3262,41 +6213,41 @@ loop1:
 	WORD $0x4e8b7921 // zip2.4s v1, v9, v11
 	WORD $0x4e8c3942 // zip1.4s v2, v10, v12
 	WORD $0x4e8c7943 // zip2.4s v3, v10, v12
-	ADD $128, R16, R15
+	ADD $136, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6e291c00 // eor.16b v0, v0, v9
-	ADD $132, R16, R15
+	ADD $140, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e293486 // cmgt.16b v6, v4, v9
 	WORD $0x4e261c00 // and.16b v0, v0, v6
-	ADD $136, R16, R15
+	ADD $144, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea98406 // add.4s v6, v0, v9
 	WORD $0x4ea01ca5 // orr.16b v5, v5, v0
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
-	ADD $128, R16, R15
+	ADD $136, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6e291c21 // eor.16b v1, v1, v9
-	ADD $140, R16, R15
+	ADD $148, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e293486 // cmgt.16b v6, v4, v9
 	WORD $0x4e261c21 // and.16b v1, v1, v6
-	ADD $136, R16, R15
+	ADD $144, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea98426 // add.4s v6, v1, v9
 	WORD $0x4ea11ca5 // orr.16b v5, v5, v1
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
 	MOVWU 0(R3), R6
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	FMOVQ 1(R6), F0
 	MOVWU 4(R3), R6
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	FMOVQ 1(R6), F1
 	MOVWU 8(R3), R6
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	FMOVQ 1(R6), F2
 	MOVWU 12(R3), R6
-	ADD R2<<0, R6
+	ADD R2<<0, R6, R6
 	FMOVQ 1(R6), F3
 	WORD $0x4e823809 // zip1.4s v9, v0, v2
 	WORD $0x4e82780a // zip2.4s v10, v0, v2
@@ -3306,34 +6257,34 @@ loop1:
 	WORD $0x4e8b7921 // zip2.4s v1, v9, v11
 	WORD $0x4e8c3942 // zip1.4s v2, v10, v12
 	WORD $0x4e8c7943 // zip2.4s v3, v10, v12
-	ADD $128, R16, R15
+	ADD $136, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6e291c00 // eor.16b v0, v0, v9
-	ADD $144, R16, R15
+	ADD $152, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e293486 // cmgt.16b v6, v4, v9
 	WORD $0x4e261c00 // and.16b v0, v0, v6
 	FMOVQ F0, 0(R4)
-	ADD $128, R16, R15
+	ADD $136, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6e291c21 // eor.16b v1, v1, v9
-	ADD $148, R16, R15
+	ADD $156, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e293486 // cmgt.16b v6, v4, v9
 	WORD $0x4e261c21 // and.16b v1, v1, v6
 	FMOVQ F1, 16(R4)
-	ADD $128, R16, R15
+	ADD $136, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6e291c42 // eor.16b v2, v2, v9
-	ADD $152, R16, R15
+	ADD $160, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e293486 // cmgt.16b v6, v4, v9
 	WORD $0x4e261c42 // and.16b v2, v2, v6
 	FMOVQ F2, 32(R4)
-	ADD $128, R16, R15
+	ADD $136, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6e291c63 // eor.16b v3, v3, v9
-	ADD $156, R16, R15
+	ADD $164, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e293486 // cmgt.16b v6, v4, v9
 	WORD $0x4e261c63 // and.16b v3, v3, v6
@@ -3355,10 +6306,10 @@ loop2:
 	FMOVQ 48(R4), F3
 	FMOVQ 80(R4), F8
 	FMOVQ 96(R4), F5
-	ADD $160, R16, R15
+	ADD $168, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e2b1c09 // and.16b v9, v0, v11
-	ADD $164, R16, R15
+	ADD $172, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x6eab8d29 // cmeq.4s v9, v9, v11
 	VUSHR $24, V9.S4, V6.S4
@@ -3368,79 +6319,79 @@ loop2:
 	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
 	WORD $0x6e2b8c07 // cmeq.16b v7, v0, v11
 	WORD $0x4e671c00 // bic.16b v0, v0, v7
-	ADD $168, R16, R15
+	ADD $176, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
 	WORD $0x4ea7854a // add.4s v10, v10, v7
-	ADD $136, R16, R15
+	ADD $144, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4eac8406 // add.4s v6, v0, v12
 	WORD $0x4ea01ca5 // orr.16b v5, v5, v0
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
 	WORD $0x6e2b8c27 // cmeq.16b v7, v1, v11
 	WORD $0x4e671c21 // bic.16b v1, v1, v7
-	ADD $172, R16, R15
+	ADD $180, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
 	WORD $0x4ea7854a // add.4s v10, v10, v7
-	ADD $136, R16, R15
+	ADD $144, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4eac8426 // add.4s v6, v1, v12
 	WORD $0x4ea11ca5 // orr.16b v5, v5, v1
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
 	WORD $0x6e2b8c47 // cmeq.16b v7, v2, v11
 	WORD $0x4e671c42 // bic.16b v2, v2, v7
-	ADD $176, R16, R15
+	ADD $184, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
 	WORD $0x4ea7854a // add.4s v10, v10, v7
-	ADD $136, R16, R15
+	ADD $144, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4eac8446 // add.4s v6, v2, v12
 	WORD $0x4ea21ca5 // orr.16b v5, v5, v2
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
 	WORD $0x6e2b8c67 // cmeq.16b v7, v3, v11
 	WORD $0x4e671c63 // bic.16b v3, v3, v7
-	ADD $180, R16, R15
+	ADD $188, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
 	WORD $0x4ea7854a // add.4s v10, v10, v7
-	ADD $136, R16, R15
+	ADD $144, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4eac8466 // add.4s v6, v3, v12
 	WORD $0x4ea31ca5 // orr.16b v5, v5, v3
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
 	VUSHR $8, V10.S4, V6.S4
-	ADD $184, R16, R15
+	ADD $192, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1cc6 // and.16b v6, v6, v12
-	ADD $184, R16, R15
+	ADD $192, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1d4a // and.16b v10, v10, v12
 	WORD $0x4ea6854a // add.4s v10, v10, v6
-	ADD $188, R16, R15
+	ADD $196, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4eac9d4a // mul.4s v10, v10, v12
 	VUSHR $16, V10.S4, V10.S4
-	ADD $192, R16, R15
+	ADD $200, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eab3546 // cmgt.4s v6, v10, v11
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
-	ADD $196, R16, R15
+	ADD $204, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eab3547 // cmgt.4s v7, v10, v11
 	WORD $0x4ea78504 // add.4s v4, v8, v7
 	WORD $0x4ea98484 // add.4s v4, v4, v9
-	ADD $196, R16, R15
+	ADD $204, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x6eab8c86 // cmeq.4s v6, v4, v11
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
-	ADD $200, R16, R15
+	ADD $208, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e2b1d4a // and.16b v10, v10, v11
 	WORD $0x4e671d06 // bic.16b v6, v8, v7
 	WORD $0x4ea61d4a // orr.16b v10, v10, v6
-	ADD $200, R16, R15
+	ADD $208, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eab3546 // cmgt.4s v6, v10, v11
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
@@ -3465,84 +6416,84 @@ loop3:
 	FMOVQ 48(R4), F3
 	FMOVQ 64(R4), F8
 	FMOVQ 80(R4), F4
-	ADD $124, R16, R15
+	ADD $132, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9d09 // mul.4s v9, v8, v10
 	VSHL $8, V3.S4, V6.S4
 	VUSHR $24, V2.S4, V7.S4
 	WORD $0x4ea71cc6 // orr.16b v6, v6, v7
-	ADD $156, R16, R15
+	ADD $164, R16, R15
 	VLD1R (R15), [V7.S4]
 	WORD $0x4e2934e7 // cmgt.16b v7, v7, v9
 	WORD $0x4e271c63 // and.16b v3, v3, v7
 	WORD $0x4e671cc6 // bic.16b v6, v6, v7
 	WORD $0x4ea61c63 // orr.16b v3, v3, v6
-	ADD $204, R16, R15
+	ADD $212, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c63 // mul.4s v3, v3, v10
 	VUSHR $8, V3.S4, V3.S4
-	ADD $184, R16, R15
+	ADD $192, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e2a1c63 // and.16b v3, v3, v10
-	ADD $208, R16, R15
+	ADD $216, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c63 // mul.4s v3, v3, v10
 	VUSHR $16, V3.S4, V3.S4
 	VSHL $8, V2.S4, V6.S4
 	VUSHR $24, V1.S4, V7.S4
 	WORD $0x4ea71cc6 // orr.16b v6, v6, v7
-	ADD $152, R16, R15
+	ADD $160, R16, R15
 	VLD1R (R15), [V7.S4]
 	WORD $0x4e2934e7 // cmgt.16b v7, v7, v9
 	WORD $0x4e271c42 // and.16b v2, v2, v7
 	WORD $0x4e671cc6 // bic.16b v6, v6, v7
 	WORD $0x4ea61c42 // orr.16b v2, v2, v6
-	ADD $204, R16, R15
+	ADD $212, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c42 // mul.4s v2, v2, v10
 	VUSHR $8, V2.S4, V2.S4
-	ADD $184, R16, R15
+	ADD $192, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e2a1c42 // and.16b v2, v2, v10
-	ADD $208, R16, R15
+	ADD $216, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c42 // mul.4s v2, v2, v10
 	VUSHR $16, V2.S4, V2.S4
 	VSHL $8, V1.S4, V6.S4
 	VUSHR $24, V0.S4, V7.S4
 	WORD $0x4ea71cc6 // orr.16b v6, v6, v7
-	ADD $148, R16, R15
+	ADD $156, R16, R15
 	VLD1R (R15), [V7.S4]
 	WORD $0x4e2934e7 // cmgt.16b v7, v7, v9
 	WORD $0x4e271c21 // and.16b v1, v1, v7
 	WORD $0x4e671cc6 // bic.16b v6, v6, v7
 	WORD $0x4ea61c21 // orr.16b v1, v1, v6
-	ADD $204, R16, R15
+	ADD $212, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c21 // mul.4s v1, v1, v10
 	VUSHR $8, V1.S4, V1.S4
-	ADD $184, R16, R15
+	ADD $192, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e2a1c21 // and.16b v1, v1, v10
-	ADD $208, R16, R15
+	ADD $216, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c21 // mul.4s v1, v1, v10
 	VUSHR $16, V1.S4, V1.S4
 	VSHL $8, V0.S4, V6.S4
-	ADD $144, R16, R15
+	ADD $152, R16, R15
 	VLD1R (R15), [V7.S4]
 	WORD $0x4e2934e7 // cmgt.16b v7, v7, v9
 	WORD $0x4e271c00 // and.16b v0, v0, v7
 	WORD $0x4e671cc6 // bic.16b v6, v6, v7
 	WORD $0x4ea61c00 // orr.16b v0, v0, v6
-	ADD $204, R16, R15
+	ADD $212, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c00 // mul.4s v0, v0, v10
 	VUSHR $8, V0.S4, V0.S4
-	ADD $184, R16, R15
+	ADD $192, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e2a1c00 // and.16b v0, v0, v10
-	ADD $208, R16, R15
+	ADD $216, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c00 // mul.4s v0, v0, v10
 	VUSHR $16, V0.S4, V0.S4
@@ -3550,73 +6501,73 @@ loop3:
 	WORD $0x4e21d821 // scvtf.4s v1, v1
 	WORD $0x4e21d842 // scvtf.4s v2, v2
 	WORD $0x4e21d863 // scvtf.4s v3, v3
-	ADD $212, R16, R15
+	ADD $220, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e29cc01 // fmla.4s v1, v0, v9
-	ADD $216, R16, R15
+	ADD $224, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea93480 // cmgt.4s v0, v4, v9
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291c00 // and.16b v0, v0, v9
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
 	FMOVQ F2, 32(R4)
 	FMOVQ F3, 48(R4)
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V7.S4]
-	ADD $116, R16, R15
+	ADD $4, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291d06 // and.16b v6, v8, v9
-	ADD $196, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
-	ADD $220, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x4e291cc6 // and.16b v6, v6, v9
-	ADD $44, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x4ea984c6 // add.4s v6, v6, v9
-	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
-	ADD $224, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x4e291d06 // and.16b v6, v8, v9
-	ADD $196, R16, R15
+	ADD $204, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
 	ADD $228, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291cc6 // and.16b v6, v6, v9
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea984c6 // add.4s v6, v6, v9
 	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
-	ADD $60, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x4e291d06 // and.16b v6, v8, v9
-	ADD $196, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
 	ADD $232, R16, R15
 	VLD1R (R15), [V9.S4]
+	WORD $0x4e291d06 // and.16b v6, v8, v9
+	ADD $204, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
+	ADD $236, R16, R15
+	VLD1R (R15), [V9.S4]
 	WORD $0x4e291cc6 // and.16b v6, v6, v9
-	ADD $44, R16, R15
+	ADD $56, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea984c6 // add.4s v6, v6, v9
 	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
-	FMOVQ F7, 128(R4)
-	ADD $44, R16, R15
-	VLD1R (R15), [V7.S4]
-	ADD $236, R16, R15
+	ADD $72, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291d06 // and.16b v6, v8, v9
-	ADD $196, R16, R15
+	ADD $204, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
 	ADD $240, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291cc6 // and.16b v6, v6, v9
-	ADD $44, R16, R15
+	ADD $56, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea984c6 // add.4s v6, v6, v9
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	FMOVQ F7, 128(R4)
+	ADD $56, R16, R15
+	VLD1R (R15), [V7.S4]
+	ADD $244, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291d06 // and.16b v6, v8, v9
+	ADD $204, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
+	ADD $248, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291cc6 // and.16b v6, v6, v9
+	ADD $56, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea984c6 // add.4s v6, v6, v9
 	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
@@ -3686,19 +6637,19 @@ loop5:
 	FMOVQ 96(R4), F5
 	FMOVQ 112(R4), F2
 	WORD $0x6ea08c21 // cmeq.4s v1, v1, v0
-	ADD $244, R16, R15
+	ADD $252, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291ca5 // and.16b v5, v5, v9
-	ADD $196, R16, R15
+	ADD $204, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6ea98ca5 // cmeq.4s v5, v5, v9
 	WORD $0x4e211ca5 // and.16b v5, v5, v1
-	ADD $248, R16, R15
+	ADD $256, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6e291ca5 // eor.16b v5, v5, v9
 	VSHL $31, V2.S4, V2.S4
 	WORD $0x4ea21c00 // orr.16b v0, v0, v2
-	ADD $196, R16, R15
+	ADD $204, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e29d400 // fadd.4s v0, v0, v9
 	WORD $0x4ea51c00 // orr.16b v0, v0, v5
@@ -3707,6 +6658,93 @@ loop5:
 	ADD $16, R0
 	SUBS $4, R5
 	BGT loop5
+	RET
+
+// func mulAddsNEON(sums []float32, lines int)
+TEXT ·mulAddsNEON(SB), NOSPLIT, $0-32
+	MOVD $constants<>(SB), R16
+	ADD $56, R16, R15
+	VLD1R (R15), [V0.S4]
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	WORD $0x6e2b1d6b // eor.16b v11, v11, v11
+	WORD $0x6e2c1d8c // eor.16b v12, v12, v12
+	WORD $0x6e2d1dad // eor.16b v13, v13, v13
+	WORD $0x6e2e1dce // eor.16b v14, v14, v14
+	WORD $0x6e2f1def // eor.16b v15, v15, v15
+	WORD $0x6e301e10 // eor.16b v16, v16, v16
+	WORD $0x6e311e31 // eor.16b v17, v17, v17
+	WORD $0x6e321e52 // eor.16b v18, v18, v18
+	WORD $0x6e331e73 // eor.16b v19, v19, v19
+	WORD $0x6e341e94 // eor.16b v20, v20, v20
+	WORD $0x6e351eb5 // eor.16b v21, v21, v21
+	WORD $0x6e361ed6 // eor.16b v22, v22, v22
+	WORD $0x6e371ef7 // eor.16b v23, v23, v23
+	WORD $0x6e381f18 // eor.16b v24, v24, v24
+	MOVD lines+24(FP), R0
+
+loop1:
+	WORD $0x4e20cc01 // fmla.4s v1, v0, v0
+	WORD $0x4e20cc02 // fmla.4s v2, v0, v0
+	WORD $0x4e20cc03 // fmla.4s v3, v0, v0
+	WORD $0x4e20cc04 // fmla.4s v4, v0, v0
+	WORD $0x4e20cc05 // fmla.4s v5, v0, v0
+	WORD $0x4e20cc06 // fmla.4s v6, v0, v0
+	WORD $0x4e20cc07 // fmla.4s v7, v0, v0
+	WORD $0x4e20cc08 // fmla.4s v8, v0, v0
+	WORD $0x4e20cc09 // fmla.4s v9, v0, v0
+	WORD $0x4e20cc0a // fmla.4s v10, v0, v0
+	WORD $0x4e20cc0b // fmla.4s v11, v0, v0
+	WORD $0x4e20cc0c // fmla.4s v12, v0, v0
+	WORD $0x4e20cc0d // fmla.4s v13, v0, v0
+	WORD $0x4e20cc0e // fmla.4s v14, v0, v0
+	WORD $0x4e20cc0f // fmla.4s v15, v0, v0
+	WORD $0x4e20cc10 // fmla.4s v16, v0, v0
+	WORD $0x4e20cc11 // fmla.4s v17, v0, v0
+	WORD $0x4e20cc12 // fmla.4s v18, v0, v0
+	WORD $0x4e20cc13 // fmla.4s v19, v0, v0
+	WORD $0x4e20cc14 // fmla.4s v20, v0, v0
+	WORD $0x4e20cc15 // fmla.4s v21, v0, v0
+	WORD $0x4e20cc16 // fmla.4s v22, v0, v0
+	WORD $0x4e20cc17 // fmla.4s v23, v0, v0
+	WORD $0x4e20cc18 // fmla.4s v24, v0, v0
+	SUBS $6, R0
+	BGT loop1
+	WORD $0x4e22d421 // fadd.4s v1, v1, v2
+	WORD $0x4e23d421 // fadd.4s v1, v1, v3
+	WORD $0x4e24d421 // fadd.4s v1, v1, v4
+	WORD $0x4e25d421 // fadd.4s v1, v1, v5
+	WORD $0x4e26d421 // fadd.4s v1, v1, v6
+	WORD $0x4e27d421 // fadd.4s v1, v1, v7
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	WORD $0x4e29d421 // fadd.4s v1, v1, v9
+	WORD $0x4e2ad421 // fadd.4s v1, v1, v10
+	WORD $0x4e2bd421 // fadd.4s v1, v1, v11
+	WORD $0x4e2cd421 // fadd.4s v1, v1, v12
+	WORD $0x4e2dd421 // fadd.4s v1, v1, v13
+	WORD $0x4e2ed421 // fadd.4s v1, v1, v14
+	WORD $0x4e2fd421 // fadd.4s v1, v1, v15
+	WORD $0x4e30d421 // fadd.4s v1, v1, v16
+	WORD $0x4e31d421 // fadd.4s v1, v1, v17
+	WORD $0x4e32d421 // fadd.4s v1, v1, v18
+	WORD $0x4e33d421 // fadd.4s v1, v1, v19
+	WORD $0x4e34d421 // fadd.4s v1, v1, v20
+	WORD $0x4e35d421 // fadd.4s v1, v1, v21
+	WORD $0x4e36d421 // fadd.4s v1, v1, v22
+	WORD $0x4e37d421 // fadd.4s v1, v1, v23
+	WORD $0x4e38d421 // fadd.4s v1, v1, v24
+	MOVD sums_base+0(FP), R1
+	WORD $0x6e21d421 // faddp.4s v1, v1, v1
+	WORD $0x6e21d421 // faddp.4s v1, v1, v1
+	FMOVS F1, (R1)
 	RET
 
 // func prefetchNEON(base uintptr, starts []int, n int, bytes int)
@@ -3718,7 +6756,7 @@ TEXT ·prefetchNEON(SB), NOSPLIT, $0-48
 
 loop1:
 	MOVD (R1), R2
-	ADD R0<<0, R2
+	ADD R0<<0, R2, R2
 	MOVD bytes+40(FP), R3
 
 loop2:
@@ -3731,67 +6769,69 @@ loop2:
 	BGT loop1
 	RET
 
-DATA constants<>+0(SB)/4, $0x80000000
-DATA constants<>+4(SB)/4, $0x42200000
-DATA constants<>+8(SB)/4, $0xc2200000
-DATA constants<>+12(SB)/4, $0x3fb8aa3b
-DATA constants<>+16(SB)/4, $0xbf318000
-DATA constants<>+20(SB)/4, $0x395e8083
-DATA constants<>+24(SB)/4, $0x3ab60b61
-DATA constants<>+28(SB)/4, $0x3c088889
-DATA constants<>+32(SB)/4, $0x3d2aaaab
-DATA constants<>+36(SB)/4, $0x3e2aaaab
-DATA constants<>+40(SB)/4, $0x3f000000
-DATA constants<>+44(SB)/4, $0x3f800000
-DATA constants<>+48(SB)/4, $0x9e3779b1
-DATA constants<>+52(SB)/4, $0x7feb352d
-DATA constants<>+56(SB)/4, $0x846ca68b
-DATA constants<>+60(SB)/4, $0x00000004
-DATA constants<>+64(SB)/4, $0x3f3504f3
-DATA constants<>+68(SB)/4, $0x3f317218
-DATA constants<>+72(SB)/4, $0x3e638e39
-DATA constants<>+76(SB)/4, $0x3e924925
-DATA constants<>+80(SB)/4, $0x3ecccccd
-DATA constants<>+84(SB)/4, $0x3f2aaaab
-DATA constants<>+88(SB)/4, $0x40000000
-DATA constants<>+92(SB)/4, $0x30800000
-DATA constants<>+96(SB)/4, $0x21800000
-DATA constants<>+100(SB)/4, $0x0d800000
-DATA constants<>+104(SB)/4, $0x7e7fffff
-DATA constants<>+108(SB)/4, $0xfe7fffff
-DATA constants<>+112(SB)/4, $0x7fffffff
-DATA constants<>+116(SB)/4, $0x00000001
-DATA constants<>+120(SB)/4, $0x00000018
-DATA constants<>+124(SB)/4, $0x01010101
-DATA constants<>+128(SB)/4, $0x30303030
-DATA constants<>+132(SB)/4, $0x13121110
-DATA constants<>+136(SB)/4, $0x76767676
-DATA constants<>+140(SB)/4, $0x17161514
-DATA constants<>+144(SB)/4, $0x03020100
-DATA constants<>+148(SB)/4, $0x07060504
-DATA constants<>+152(SB)/4, $0x0b0a0908
-DATA constants<>+156(SB)/4, $0x0f0e0d0c
-DATA constants<>+160(SB)/4, $0x000000ff
-DATA constants<>+164(SB)/4, $0x0000001d
-DATA constants<>+168(SB)/4, $0x23222120
-DATA constants<>+172(SB)/4, $0x27262524
-DATA constants<>+176(SB)/4, $0x2b2a2928
-DATA constants<>+180(SB)/4, $0x2f2e2d2c
-DATA constants<>+184(SB)/4, $0x00ff00ff
-DATA constants<>+188(SB)/4, $0x00010001
-DATA constants<>+192(SB)/4, $0x0000002f
-DATA constants<>+196(SB)/4, $0x00000000
-DATA constants<>+200(SB)/4, $0x0000000f
-DATA constants<>+204(SB)/4, $0x00000a01
-DATA constants<>+208(SB)/4, $0x00640001
-DATA constants<>+212(SB)/4, $0x461c4000
-DATA constants<>+216(SB)/4, $0x00000010
-DATA constants<>+220(SB)/4, $0x01a00000
-DATA constants<>+224(SB)/4, $0x00000002
-DATA constants<>+228(SB)/4, $0x03480000
-DATA constants<>+232(SB)/4, $0x069c4000
-DATA constants<>+236(SB)/4, $0x00000008
-DATA constants<>+240(SB)/4, $0x0d3ebc20
-DATA constants<>+244(SB)/4, $0x80808080
-DATA constants<>+248(SB)/4, $0xffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $252
+DATA constants<>+0(SB)/4, $0x00007fff
+DATA constants<>+4(SB)/4, $0x00000001
+DATA constants<>+8(SB)/4, $0xffff0000
+DATA constants<>+12(SB)/4, $0x80000000
+DATA constants<>+16(SB)/4, $0x42200000
+DATA constants<>+20(SB)/4, $0xc2200000
+DATA constants<>+24(SB)/4, $0x3fb8aa3b
+DATA constants<>+28(SB)/4, $0xbf318000
+DATA constants<>+32(SB)/4, $0x395e8083
+DATA constants<>+36(SB)/4, $0x3ab60b61
+DATA constants<>+40(SB)/4, $0x3c088889
+DATA constants<>+44(SB)/4, $0x3d2aaaab
+DATA constants<>+48(SB)/4, $0x3e2aaaab
+DATA constants<>+52(SB)/4, $0x3f000000
+DATA constants<>+56(SB)/4, $0x3f800000
+DATA constants<>+60(SB)/4, $0x9e3779b1
+DATA constants<>+64(SB)/4, $0x7feb352d
+DATA constants<>+68(SB)/4, $0x846ca68b
+DATA constants<>+72(SB)/4, $0x00000004
+DATA constants<>+76(SB)/4, $0x3f3504f3
+DATA constants<>+80(SB)/4, $0x3f317218
+DATA constants<>+84(SB)/4, $0x3e638e39
+DATA constants<>+88(SB)/4, $0x3e924925
+DATA constants<>+92(SB)/4, $0x3ecccccd
+DATA constants<>+96(SB)/4, $0x3f2aaaab
+DATA constants<>+100(SB)/4, $0x40000000
+DATA constants<>+104(SB)/4, $0x30800000
+DATA constants<>+108(SB)/4, $0x21800000
+DATA constants<>+112(SB)/4, $0x0d800000
+DATA constants<>+116(SB)/4, $0x7e7fffff
+DATA constants<>+120(SB)/4, $0xfe7fffff
+DATA constants<>+124(SB)/4, $0x7fffffff
+DATA constants<>+128(SB)/4, $0x00000018
+DATA constants<>+132(SB)/4, $0x01010101
+DATA constants<>+136(SB)/4, $0x30303030
+DATA constants<>+140(SB)/4, $0x13121110
+DATA constants<>+144(SB)/4, $0x76767676
+DATA constants<>+148(SB)/4, $0x17161514
+DATA constants<>+152(SB)/4, $0x03020100
+DATA constants<>+156(SB)/4, $0x07060504
+DATA constants<>+160(SB)/4, $0x0b0a0908
+DATA constants<>+164(SB)/4, $0x0f0e0d0c
+DATA constants<>+168(SB)/4, $0x000000ff
+DATA constants<>+172(SB)/4, $0x0000001d
+DATA constants<>+176(SB)/4, $0x23222120
+DATA constants<>+180(SB)/4, $0x27262524
+DATA constants<>+184(SB)/4, $0x2b2a2928
+DATA constants<>+188(SB)/4, $0x2f2e2d2c
+DATA constants<>+192(SB)/4, $0x00ff00ff
+DATA constants<>+196(SB)/4, $0x00010001
+DATA constants<>+200(SB)/4, $0x0000002f
+DATA constants<>+204(SB)/4, $0x00000000
+DATA constants<>+208(SB)/4, $0x0000000f
+DATA constants<>+212(SB)/4, $0x00000a01
+DATA constants<>+216(SB)/4, $0x00640001
+DATA constants<>+220(SB)/4, $0x461c4000
+DATA constants<>+224(SB)/4, $0x00000010
+DATA constants<>+228(SB)/4, $0x01a00000
+DATA constants<>+232(SB)/4, $0x00000002
+DATA constants<>+236(SB)/4, $0x03480000
+DATA constants<>+240(SB)/4, $0x069c4000
+DATA constants<>+244(SB)/4, $0x00000008
+DATA constants<>+248(SB)/4, $0x0d3ebc20
+DATA constants<>+252(SB)/4, $0x80808080
+DATA constants<>+256(SB)/4, $0xffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $260

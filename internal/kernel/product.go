@@ -38,6 +38,12 @@ func (p Panels) Slice(from, to int) Panels {
 	return p
 }
 
+// Columns returns columns [from, to), sharing memory. from is a multiple of Lanes.
+func (p Panels) Columns(from, to int) Panels {
+	p.Data, p.Cols = p.Data[from/Lanes*p.Stride:], to-from
+	return p
+}
+
 // SetRow copies values to the start of row i.
 func (p Panels) SetRow(i int, values []float32) {
 	at := i * Lanes
@@ -107,22 +113,29 @@ func (e *Epilogue) operands(c Panels, first, count int) (bias, gate []float32) {
 	return bias, gate
 }
 
+// within returns how to start and finish the terms [from, to) of a sum.
+func (e *Epilogue) within(from, to, total int) (Start, Finish) {
+	start, finish := e.Start, e.Finish
+	if from > 0 {
+		start = FromResult
+	}
+	if to < total {
+		finish = Plain
+	}
+	return start, finish
+}
+
 // depthBlock rows of one strip are 16 KiB, which stays in any first-level cache.
 const depthBlock = 256
 
 // Multiply sets c = a·b. If a.Cols is odd, the next column of a must be zero and b must have a
 // finite row for it. Each element is summed in the order of the inner index, whatever its place
 // in c, so a row gets the same bits in any batch.
-func (s *Set) Multiply(c, a, b Panels, e *Epilogue) {
+func (s *products) Multiply(c, a, b Panels, e *Epilogue) {
 	total := a.Cols + a.Cols%2
 	for done := 0; done < total; done += depthBlock {
-		depth, start, finish := min(depthBlock, total-done), e.Start, e.Finish
-		if done > 0 {
-			start = FromResult
-		}
-		if done+depth < total {
-			finish = Plain
-		}
+		depth := min(depthBlock, total-done)
+		start, finish := e.within(done, done+depth, total)
 		left, right := a.span(done/Lanes, Pad(depth)/Lanes, c.Rows), b.Slice(done, done+depth)
 		for k := 0; k < c.Count(); {
 			v := widest(s.multiply, c.Count()-k)
@@ -136,7 +149,7 @@ func (s *Set) Multiply(c, a, b Panels, e *Epilogue) {
 
 // AddTransposed sets c += aᵀ·b. It may also add to the rows of c up to Pad(a.Cols) what the cells
 // past a.Cols give.
-func (s *Set) AddTransposed(c, a, b Panels) {
+func (s *products) AddTransposed(c, a, b Panels) {
 	for done := 0; done < a.Cols && a.Rows > 0; done += depthBlock {
 		rows := min(depthBlock, a.Cols-done)
 		left, result := a.span(done/Lanes, Pad(rows)/Lanes, a.Rows), c.Slice(done, done+rows)
@@ -179,10 +192,12 @@ func (s *Set) RowDots(dst []float32, a Panels, weights []float32) {
 	s.rowDots(dst[:a.Rows], a.span(0, a.Count(), a.Rows), weights[:Pad(a.Cols)], a.Rows, a.Count(), a.Stride)
 }
 
-// TransposeStrip copies strip k of src, whose rows are a multiple of Lanes, to its place in dst = srcᵀ.
-func (s *Set) TransposeStrip(dst, src Panels, k int) {
+// Transpose sets dst = srcᵀ. The rows of src are a multiple of Lanes.
+func (s *Set) Transpose(dst, src Panels) {
 	blocks := src.Rows / Lanes
-	s.transpose(dst.Slice(k*Lanes, (k+1)*Lanes).span(0, blocks, Lanes), src.Strip(k), blocks, dst.Stride)
+	for k := range src.Count() {
+		s.transpose(dst.Slice(k*Lanes, (k+1)*Lanes).span(0, blocks, Lanes), src.Strip(k), blocks, dst.Stride)
+	}
 }
 
 // PrefixSums sets each row of the strip dst to the sum of the rows of src up to and including it.

@@ -59,3 +59,10 @@ func Prefetch[T any](x []T, starts []int, count int) {
 	}
 	Best.prefetch(uintptr(unsafe.Pointer(&x[0])), starts, len(starts), count*size+63)
 }
+
+// MulAdds does about n float32 multiply-adds that touch no memory, and returns their count. It measures the CPU's peak.
+func (s *Set) MulAdds(n int) float64 {
+	var count [1]float32
+	s.mulAdds(count[:], max(n/Lanes, 1))
+	return float64(count[0])
+}

@@ -10,6 +10,12 @@ func accelerated() []*Set {
 	case !x86.HasAVX2 || !x86.HasFMA || !x86.HasBMI1:
 		return nil
 	case x86.HasAVX512F && x86.HasAVX512BW && x86.HasAVX512DQ && x86.HasAVX512VL:
+		if x86.HasAVX512BF16 {
+			native := setAVX512
+			// Intel's CPUs with AMX run VDPBF16PS no faster than two FMAs.
+			native.Name, native.pairs, native.pairsPay = "AVX512-BF16", native.nativePairs, !x86.HasAMXTile
+			return []*Set{&native, &setAVX512, &setAVX2}
+		}
 		return []*Set{&setAVX512, &setAVX2}
 	}
 	return []*Set{&setAVX2}

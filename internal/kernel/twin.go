@@ -7,17 +7,24 @@ import (
 
 // twin is the plain Go tier: the fallback on other CPUs, and the truth that tests hold the assembly to.
 var twin = Set{
-	Name:          "Go",
-	multiply:      []variant[multiplyFunc]{{1, multiplyGo}},
-	addTransposed: []variant[addTransposedFunc]{{1, addTransposedGo}},
-	gather:        []variant[gatherFunc]{{1, gatherGo}},
-	scatter:       []variant[scatterFunc]{{1, scatterGo}},
+	Name: "Go",
+	products: products{
+		multiply:      []variant[multiplyFunc]{{1, multiplyGo(addScaled)}},
+		addTransposed: []variant[addTransposedFunc]{{1, addTransposedGo(addScaled)}},
+		masked:        []variant[maskedFunc]{{1, maskedGo}},
+	},
+	pairs: products{
+		multiply:      []variant[multiplyFunc]{{1, multiplyGo(addPairs)}},
+		addTransposed: []variant[addTransposedFunc]{{1, addTransposedGo(addPairs)}},
+	},
+	gather:  []variant[gatherFunc]{{1, gatherGo}},
+	scatter: []variant[scatterFunc]{{1, scatterGo}},
 
-	rowDots: rowDotsGo, transpose: transposeGo, runningSum: runningSumGo, countUpTo: countUpToGo,
+	findZeros: findZerosGo, pair: pairGo, rowDots: rowDotsGo, transpose: transposeGo, runningSum: runningSumGo, countUpTo: countUpToGo,
 	squash: squashGo, squashSlope: squashSlopeGo, dropout: dropoutGo, crossEntropy: crossEntropyGo,
 	adam: adamGo, momentum: momentumGo, drain: drainGo, approach: approachGo, standardize: standardizeGo,
 	dot32: dotGo[float32], dot64: dotGo[float64], axpy32: axpyGo[float32], axpy64: axpyGo[float64],
-	matchBytes: matchBytesGo, positions: positionsGo, decimals: decimalsGo, prefetch: func(uintptr, []int, int, int) {},
+	matchBytes: matchBytesGo, positions: positionsGo, decimals: decimalsGo, mulAdds: mulAddsGo, prefetch: func(uintptr, []int, int, int) {},
 }
 
 const (
@@ -62,21 +69,63 @@ func finishRow(c, gate []float32, i int, finish Finish, scale float32) {
 	}
 }
 
-func multiplyGo(c, a, b []float32, rows, depth, _, aStride, _ int, bias, gate []float32, start Start, finish Finish, scale float32) {
-	for i := range rows {
-		startRow(rowOf(c, i), bias, start)
-		for k := range depth {
-			addScaled(rowOf(c, i), a[k/Lanes*aStride+i*Lanes+k%Lanes], rowOf(b, k))
-		}
-		finishRow(c, gate, i, finish, scale)
+func addPairs(sum *lanes, a float32, x *lanes) {
+	high := func(pair float32) float32 { return math.Float32frombits(math.Float32bits(pair) &^ 0xffff) }
+	low := func(pair float32) float32 { return math.Float32frombits(math.Float32bits(pair) << 16) }
+	for j := range sum {
+		sum[j] += high(a) * high(x[j])
+		sum[j] += low(a) * low(x[j])
 	}
 }
 
-func addTransposedGo(c, a, b []float32, rows, depth, _, aStride, _ int) {
-	for i := range rows {
-		for k := range depth {
-			addScaled(rowOf(c, i), a[i/Lanes*aStride+k*Lanes+i%Lanes], rowOf(b, k))
+func pairGo(dst, low, high []float32, n int) {
+	round := func(x float32) uint32 { return (math.Float32bits(x) + 0x7fff + math.Float32bits(x)>>16&1) >> 16 }
+	for i := range n {
+		dst[i] = math.Float32frombits(round(high[i])<<16 | round(low[i]))
+	}
+}
+
+func multiplyGo(add func(*lanes, float32, *lanes)) multiplyFunc {
+	return func(c, a, b []float32, rows, depth, _, aStride, _ int, bias, gate []float32, start Start, finish Finish, scale float32) {
+		for i := range rows {
+			startRow(rowOf(c, i), bias, start)
+			for k := range depth {
+				add(rowOf(c, i), a[k/Lanes*aStride+i*Lanes+k%Lanes], rowOf(b, k))
+			}
+			finishRow(c, gate, i, finish, scale)
 		}
+	}
+}
+
+func addTransposedGo(add func(*lanes, float32, *lanes)) addTransposedFunc {
+	return func(c, a, b []float32, rows, depth, _, aStride, _ int) {
+		for i := range rows {
+			for k := range depth {
+				add(rowOf(c, i), a[i/Lanes*aStride+k*Lanes+i%Lanes], rowOf(b, k))
+			}
+		}
+	}
+}
+
+func findZerosGo(masks []uint64, strip []float32, quarter, rows int) {
+	for i := range rows {
+		masks[i] &^= 0xffff << (quarter * Lanes)
+		for j, x := range rowOf(strip, i) {
+			if math.Float32bits(x) == 0 {
+				masks[i] |= 1 << (quarter*Lanes + j)
+			}
+		}
+	}
+}
+
+func maskedGo(c, a, b []float32, masks []uint64, places []int32, rows, _, aStep int, bias, gate []float32, start Start, finish Finish, scale float32) {
+	for i, mask := range masks[:rows] {
+		startRow(rowOf(c, i), bias, start)
+		for ; mask != 0; mask &= mask - 1 {
+			k := bits.TrailingZeros64(mask)
+			addScaled(rowOf(c, i), a[i*aStep+int(places[k])], rowOf(b, k))
+		}
+		finishRow(c, gate, i, finish, scale)
 	}
 }
 
@@ -271,4 +320,15 @@ func decimalsGo(out, _ []uint32, text []byte, before, ends []int32, n int, _ flo
 			out[i] = NotDecimal
 		}
 	}
+}
+
+func mulAddsGo(sums []float32, lines int) {
+	var sum, ones lanes
+	for j := range ones {
+		ones[j] = 1
+	}
+	for range lines {
+		addScaled(&sum, 1, &ones)
+	}
+	sums[0] = Lanes * sum[0]
 }

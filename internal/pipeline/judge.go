@@ -48,7 +48,7 @@ func (l *Log) admit(m *model.Model) error {
 
 // score scores the rows on all cores, and counts the values that the model was not prepared for.
 func (l *Log) score(m *model.Model, rows []int32) ([]float32, map[string]int) {
-	const chunk = 1056
+	const chunk = 1024
 	type worker struct {
 		scorer    *model.Scorer
 		records   []table.Record

@@ -45,6 +45,7 @@ var AllSettings = []Setting{
 	{"clip", "hold standardized numbers within ±`Z`", nil},
 	{"per-class", "visit at most `N` records of each class in an epoch, with correcting weights; 0 for all", nil},
 	{"pos-weight", "the loss `weight` of attacks: a number, or balanced (default 1)", nil},
+	{"dtype", "the `type` of the factors in a network's training: f32, bf16, or auto for bf16 where that is faster (default auto)", nil},
 	{"hidden", "the `widths` of the hidden layers, such as 64,64, or none", forNetworks},
 	{"members", "train `N` networks from different seeds, and average their scores", forNetworks},
 	{"activation", "the hidden units' `function`: relu, tanh or sigmoid (default relu)", forNetworks},
@@ -177,6 +178,9 @@ func (s Settings) Plan(size Size, from *model.Model) (*Plan, error) {
 	plan.Network.PerClass, plan.Network.PosWeight = p.count("per-class", 0, math.MaxInt32), mlp.Balanced
 	if p.Settings["pos-weight"] != "balanced" {
 		plan.Network.PosWeight = p.numberIn("pos-weight", p.Settings["pos-weight"], 1e-12, 1e12, "a number above 0, or balanced")
+	}
+	if _, isGiven := p.Settings["dtype"]; isGiven {
+		plan.Network.Precision = mlp.Precision(p.choice("dtype", "auto", "f32", "bf16"))
 	}
 	switch plan.Loss, plan.Members = svm.Logistic, 1; plan.Learner {
 	case MLP:

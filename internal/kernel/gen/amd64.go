@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -106,14 +107,13 @@ func (m *amd64) move(dst, src reg)           { m.MOVQ(amd64Registers[src], amd64
 func (m *amd64) addConst(dst reg, value int) { m.ADDQ(operand.I32(value), amd64Registers[dst]) }
 func (m *amd64) subtract(dst, src reg)       { m.SUBQ(amd64Registers[src], amd64Registers[dst]) }
 
-func (m *amd64) addScaled(dst, src reg, shift int) {
-	index := amd64Registers[src]
+func (m *amd64) element(dst, base, index reg, shift int) {
+	scaled := amd64Registers[index]
 	if shift > 3 {
-		m.LEAQ(operand.Mem{Base: index, Index: index, Scale: 1}, r.RAX)
-		m.SHLQ(operand.U8(shift-1), r.RAX)
-		index, shift = r.RAX, 0
+		m.IMUL3Q(operand.U32(1<<shift), scaled, r.RAX)
+		scaled, shift = r.RAX, 0
 	}
-	m.LEAQ(operand.Mem{Base: amd64Registers[dst], Index: index, Scale: 1 << shift}, amd64Registers[dst])
+	m.LEAQ(operand.Mem{Base: amd64Registers[base], Index: scaled, Scale: 1 << shift}, amd64Registers[dst])
 }
 
 func (m *amd64) loadInt(dst, base reg) { m.MOVQ(at(base, 0), amd64Registers[dst]) }
@@ -180,7 +180,21 @@ func (m *amd64) mulAddMemory(dst, scalar vec, base reg, offset int, _ vec) {
 	m.VFMADD231PS(at(base, offset), m.v(scalar), m.v(dst))
 }
 
+// dotPairs writes VDPBF16PS, which Go's assembler lacks: EVEX.512.F3.0F38.W0 52 /r (Intel SDM, volume 2, section 2.7).
+func (m *amd64) dotPairs(dst, a, b vec) {
+	inverted := func(v vec, bit, to int) uint32 { return uint32(^v>>bit&1) << to }
+	p0 := inverted(dst, 3, 7) | inverted(b, 4, 6) | inverted(b, 3, 5) | inverted(dst, 4, 4) | 0b10
+	p1, p2 := uint32(^a&15)<<3|0b110, 0b10<<5|inverted(a, 4, 3)
+	m.Commentf("VDPBF16PS Z%d, Z%d, Z%d", b, a, dst)
+	m.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(0x62 | p0<<8 | p1<<16 | p2<<24)}})
+	m.Instruction(&ir.Instruction{Opcode: "WORD", Operands: []operand.Op{operand.U16(0x52 | (0xc0|dst&7<<3|b&7)<<8)}})
+}
+
 func (m *amd64) apply(o op, dst, a, b vec) {
+	if o == mulAddPairs {
+		m.dotPairs(dst, a, b)
+		return
+	}
 	// AVX-512 compares into a mask register.
 	result, expand := operand.Op(m.v(dst)), func(_, _ operand.Op) {}
 	switch {
@@ -238,6 +252,18 @@ func (m *amd64) storeByteMask(src, _ vec, base reg, offset int) {
 	}
 	m.VPMOVMSKB(m.v(src), r.EAX)
 	m.MOVL(r.EAX, at(base, offset))
+}
+
+func (m *amd64) storeLaneMask(line []vec, _ vec, base reg) {
+	if m.wide {
+		m.VPMOVD2M(m.v(line[0]), r.K1)
+		m.KMOVW(r.K1, at(base, 0))
+		return
+	}
+	for j, v := range line {
+		m.VMOVMSKPS(m.v(v), r.EAX)
+		m.MOVB(r.AL, at(base, j))
+	}
 }
 
 func (m *amd64) transpose4(dst reg, dstOffset int, src reg, srcOffset int) {

@@ -88,11 +88,14 @@ func (m *arm64) argument(dst reg, name string) {
 	m.emit("MOVD %s+%d(FP), R%d", name, offset, dst)
 }
 
-func (m *arm64) set(dst reg, value int)            { m.emit("MOVD $%d, R%d", value, dst) }
-func (m *arm64) move(dst, src reg)                 { m.emit("MOVD R%d, R%d", src, dst) }
-func (m *arm64) addConst(dst reg, value int)       { m.emit("ADD $%d, R%d", value, dst) }
-func (m *arm64) subtract(dst, src reg)             { m.emit("SUB R%d, R%d", src, dst) }
-func (m *arm64) addScaled(dst, src reg, shift int) { m.emit("ADD R%d<<%d, R%d", src, shift, dst) }
+func (m *arm64) set(dst reg, value int)      { m.emit("MOVD $%d, R%d", value, dst) }
+func (m *arm64) move(dst, src reg)           { m.emit("MOVD R%d, R%d", src, dst) }
+func (m *arm64) addConst(dst reg, value int) { m.emit("ADD $%d, R%d", value, dst) }
+func (m *arm64) subtract(dst, src reg)       { m.emit("SUB R%d, R%d", src, dst) }
+
+func (m *arm64) element(dst, base, index reg, shift int) {
+	m.emit("ADD R%d<<%d, R%d, R%d", index, shift, base, dst)
+}
 
 func (m *arm64) loadInt(dst, base reg)               { m.emit("MOVD (R%d), R%d", base, dst) }
 func (m *arm64) loadIndex(dst, base reg, offset int) { m.emit("MOVWU %d(R%d), R%d", offset, base, dst) }
@@ -184,6 +187,13 @@ func (m *arm64) storeByteMask(src, scratch vec, base reg, offset int) {
 	}
 	m.emit("VMOV V%d.H[0], R15", src)
 	m.emit("MOVH R15, %d(R%d)", offset, base)
+}
+
+func (m *arm64) storeLaneMask(line []vec, scratch vec, base reg) {
+	m.emit("VUZP1 V%d.H8, V%d.H8, V%[2]d.H8", line[1], line[0])
+	m.emit("VUZP1 V%d.H8, V%d.H8, V%[2]d.H8", line[3], line[2])
+	m.emit("VUZP1 V%d.B16, V%d.B16, V%[2]d.B16", line[2], line[0])
+	m.storeByteMask(line[0], scratch, base, 0)
 }
 
 func (m *arm64) transpose4(dst reg, dstOffset int, src reg, srcOffset int) {

@@ -46,6 +46,7 @@ const (
 	equalBytes
 	mulAdd // dst += a·b
 	mulAdd64
+	mulAddPairs // the same for both bfloat16 halves of each lane; only AVX-512 BF16 has it
 )
 
 // unary is an operation on one vector.
@@ -84,7 +85,7 @@ type machine interface {
 	set(dst reg, value int)
 	move(dst, src reg)
 	addConst(dst reg, value int)
-	addScaled(dst, src reg, shift int) // dst += src << shift
+	element(dst, base, index reg, shift int) // dst = base + index << shift
 	subtract(dst, src reg)
 	loadInt(dst, base reg)
 	loadIndex(dst, base reg, offset int) // a 32-bit value
@@ -108,6 +109,7 @@ type machine interface {
 	shift(dst, a vec, left int) // 32-bit lanes; a negative count shifts right, filling with zeros
 	storeSum(src, scratch vec, base reg)
 	storeByteMask(src, scratch vec, base reg, offset int) // one bit for each byte
+	storeLaneMask(line []vec, scratch vec, base reg)      // one bit for each of the 16 lanes of a line
 	transpose4(dst reg, dstOffset int, src reg, srcOffset int)
 }
 
@@ -169,7 +171,10 @@ func (c *constants) offset(bits uint32) int {
 type writer struct {
 	machine
 	regs, vecs, labels int
+	factors            factors
 }
+
+func (w *writer) addScaled(dst, src reg, shift int) { w.element(dst, dst, src, shift) }
 
 func (w *writer) reg() reg {
 	if w.regs++; w.regs > generalRegisters {

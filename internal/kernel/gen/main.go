@@ -24,6 +24,7 @@ type tier struct {
 	name, arch    string
 	backend       backend
 	dense, sparse []int
+	hasPairs      bool // some CPUs of the tier multiply pairs of bfloat16
 }
 
 type routine struct {
@@ -40,6 +41,8 @@ type tiled struct {
 
 var routines = []routine{
 	{"rowDots", "dst, a, weights []float32, rows, panels, aStride int", rowDots},
+	{"findZeros", "masks []uint64, strip []float32, quarter, rows int", findZeros},
+	{"pair", "dst, low, high []float32, n int", pair},
 	{"transpose", "dst, src []float32, blocks, dstStride int", transpose},
 	{"runningSum", "dst, src []float32, first, step, rows int", runningSum},
 	{"countUpTo", "counts []int32, x, limits []float32, rows int, total uint32", countUpTo},
@@ -59,15 +62,26 @@ var routines = []routine{
 	{"matchBytes", "masks []uint64, text []byte, n int, first, second uint32", matchBytes},
 	{"positions", "dst []int32, masks []uint64, n int", positions},
 	{"decimals", "out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32", decimals},
+	{"mulAdds", "sums []float32, lines int", mulAdds},
 	{"prefetch", "base uintptr, starts []int, n, bytes int", prefetch},
 }
 
-func (t tier) tiledRoutines() []tiled {
-	const epilogue = "bias, gate []float32, start Start, finish Finish, scale float32"
-	const entries = "offsets, index []int32, value []float32"
-	return []tiled{
+const epilogue = "bias, gate []float32, start Start, finish Finish, scale float32"
+
+func (t tier) productRoutines(f factors) []tiled {
+	list := []tiled{
 		{"multiply", "c, a, b []float32, rows, depth, cStride, aStride, bStride int, " + epilogue, multiply, t.dense},
 		{"addTransposed", "c, a, b []float32, rows, depth, cStride, aStride, bStride int", addTransposed, t.dense},
+	}
+	if f == spreadPairs {
+		return list
+	}
+	return append(list, tiled{"masked", "c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, " + epilogue, masked, []int{6, 5, 4, 3}})
+}
+
+func (t tier) sparseRoutines() []tiled {
+	const entries = "offsets, index []int32, value []float32"
+	return []tiled{
 		{"gather", "c, b []float32, " + entries + ", rows, cStride, bStride int, " + epilogue, gather, t.sparse},
 		{"scatter", "c, b []float32, " + entries + ", rows, cStride, bStride int", scatter, t.sparse},
 	}
@@ -85,24 +99,32 @@ func declare(params []param) string {
 // generate returns the tier's assembly, and the Go file that declares it and gathers it in a Set.
 func (t tier) generate() (assembly, declarations []byte, err error) {
 	var stubs, fields strings.Builder
-	emit := func(name, params string, write func(*writer)) string {
-		name += t.name
+	emit := func(name, params string, f factors, write func(*writer)) string {
+		name += []string{"", "Pairs", "Halves"}[f] + t.name
 		t.backend.begin(name, parseParams(params))
-		write(&writer{machine: t.backend})
+		write(&writer{machine: t.backend, factors: f})
 		t.backend.end()
 		fmt.Fprintf(&stubs, "\n//go:noescape\nfunc %s(%s)\n", name, params)
 		return name
 	}
-	for _, r := range t.tiledRoutines() {
-		fmt.Fprintf(&fields, "%s: []variant[%[1]sFunc]{", r.name)
-		for _, panels := range r.widths {
-			name := emit(fmt.Sprint(r.name, panels), r.params, func(w *writer) { r.write(w, panels) })
-			fmt.Fprintf(&fields, "{%d, %s},", panels, name)
+	emitTiled := func(list []tiled, f factors) (text string) {
+		for _, r := range list {
+			text += fmt.Sprintf("%s: []variant[%[1]sFunc]{", r.name)
+			for _, panels := range r.widths {
+				text += fmt.Sprintf("{%d, %s},", panels, emit(fmt.Sprint(r.name, panels), r.params, f, func(w *writer) { r.write(w, panels) }))
+			}
+			text += "},\n"
 		}
-		fields.WriteString("},\n")
+		return text
 	}
+	for f, field := range []string{floats: "products", nativePairs: "nativePairs", spreadPairs: "pairs"} {
+		if f := factors(f); f != nativePairs || t.hasPairs {
+			fmt.Fprintf(&fields, "%s: products{\n%s},\n", field, emitTiled(t.productRoutines(f), f))
+		}
+	}
+	fields.WriteString(emitTiled(t.sparseRoutines(), floats))
 	for _, r := range routines {
-		fmt.Fprintf(&fields, "%s: %s,\n", r.name, emit(r.name, r.params, r.write))
+		fmt.Fprintf(&fields, "%s: %s,\n", r.name, emit(r.name, r.params, floats, r.write))
 	}
 	if assembly, err = t.backend.source(); err != nil {
 		return nil, nil, err
@@ -114,9 +136,9 @@ func (t tier) generate() (assembly, declarations []byte, err error) {
 
 func main() {
 	for _, t := range []tier{
-		{"AVX2", "amd64", newAMD64(false), []int{1}, []int{4, 2, 1}},
-		{"AVX512", "amd64", newAMD64(true), []int{4, 3, 2, 1}, []int{8, 4, 2, 1}},
-		{"NEON", "arm64", &arm64{}, []int{1}, []int{4, 2, 1}},
+		{"AVX2", "amd64", newAMD64(false), []int{1}, []int{4, 2, 1}, false},
+		{"AVX512", "amd64", newAMD64(true), []int{4, 3, 2, 1}, []int{8, 4, 2, 1}, true},
+		{"NEON", "arm64", &arm64{}, []int{1}, []int{4, 2, 1}, false},
 	} {
 		assembly, declarations, err := t.generate()
 		if err != nil {

@@ -101,13 +101,17 @@ func (t tile) addOuterProducts(steps int, a reg, aRow, aStep int, b []reg) {
 	defer t.scope()()
 	right, left := t.vectors(len(t.row(0))), t.vectors(2)
 	for s := range steps {
-		for j, v := range right {
-			t.load(v, b[j/t.perLine()], s*line+j%t.perLine()*t.vectorBytes())
-		}
-		for i := range t.rows {
-			t.loadScalar(left[i%2], a, i*aRow+s*aStep)
+		for _, expand := range t.parts() {
 			for j, v := range right {
-				t.mulAddScalar(t.row(i)[j], v, left[i%2])
+				t.load(v, b[j/t.perLine()], s*line+j%t.perLine()*t.vectorBytes())
+				expand(v)
+			}
+			for i := range t.rows {
+				t.loadScalar(left[i%2], a, i*aRow+s*aStep)
+				expand(left[i%2])
+				for j, v := range right {
+					t.mulAddFactors(t.row(i)[j], v, left[i%2])
+				}
 			}
 		}
 	}

@@ -91,3 +91,21 @@ func prefetch(w *writer) {
 		w.addConst(starts, 8)
 	})
 }
+
+// mulAdds does nothing but multiply-adds in registers, enough of them at once to fill any CPU.
+func mulAdds(w *writer) {
+	one, sums := w.vec(), w.vectors(w.vectorRegisters()*3/4)
+	w.splatFloat(one, 1)
+	for _, sum := range sums {
+		w.zero(sum)
+	}
+	w.repeat(w.arg("lines"), len(sums)/w.perLine(), func() {
+		for _, sum := range sums {
+			w.apply(mulAdd, sum, one, one)
+		}
+	})
+	for _, sum := range sums[1:] {
+		w.apply(add, sums[0], sums[0], sum)
+	}
+	w.storeSum(sums[0], one, w.arg("sums"))
+}
