@@ -38,6 +38,7 @@ type worker struct {
 	*Scorer
 	grad []float32
 	loss float64
+	gate kernel.Epilogue
 	drop *dropout
 
 	turned             kernel.Panels // scratch for factors.renew
@@ -67,23 +68,13 @@ func newWorker(net *Network, rows, denseCols int, dropRate float64) *worker {
 	return w
 }
 
-// label is a record's class and weight in one word, so that a shuffled batch costs one cache miss for both.
-// It is the weight, negative for the positive class.
-type label float32
-
 // accumulate adds scale times the records' weighted loss, and its gradient, to the worker's sums.
-func (w *worker) accumulate(data *Data, labels []label, records []int32, scale float32) {
+func (w *worker) accumulate(data *Data, classWeights *[2]float64, records []int32, scale float32) {
 	for i, record := range records {
-		w.weight[i] = float32(labels[record])
+		c := class(data.Y[record])
+		w.weight[i], w.sign[i] = float32(classWeights[c]*data.weight(int(record)))*scale, float32(1-2*c)
 	}
 	data.X.Read(&w.block, records)
-	for i, l := range w.weight[:len(records)] {
-		w.sign[i] = 1
-		if l < 0 {
-			w.sign[i] = -1
-		}
-		w.weight[i] = l * w.sign[i] * scale
-	}
 	w.load(w.block.Rows)
 	w.forward(w.drop)
 
@@ -121,37 +112,49 @@ func (w *worker) backward(g []float32) {
 	}
 	w.addRows(last.vector(w.grad), w.hidden[top], g)
 
-	var above kernel.Panels
-	gated := w.net.activation == ReLU
+	delta := w.delta(top)
+	w.simd.Gather(delta, kernel.Sparse{Offsets: w.counting, Index: w.zeros, Value: g}, kernel.Vector(last.vector(w.net.params)), w.gateOf(top))
+	relu := w.net.activation == ReLU
 	for k := top; k >= 0; k-- {
-		l, h, delta := w.net.layout[k], w.hidden[k], w.hidden[k]
-		delta.Data = w.deltas[k%2]
-		var e kernel.Epilogue
-		if gated { // a dropped unit is 0, so the gate covers dropout too
-			e = kernel.Epilogue{Finish: kernel.Gate, Gate: h.Data, Scale: w.drop.gain()}
-		}
-		if k == top {
-			column := kernel.Sparse{Offsets: w.counting, Index: w.zeros, Value: g}
-			w.simd.Gather(delta, column, kernel.Vector(last.vector(w.net.params)), &e)
-		} else {
-			w.multiplier.Multiply(delta, above, w.factors[k+1].backward, w.factors[k+1].paired, gated, &e)
-		}
-		if !gated {
-			for strip := range h.Count() {
-				w.simd.SquashSlope(delta.Strip(strip), h.Strip(strip), w.net.activation.curve(), w.drop.gain())
+		if !relu {
+			for strip := range delta.Count() {
+				w.simd.SquashSlope(delta.Strip(strip), w.hidden[k].Strip(strip), w.net.activation.curve(), w.drop.gain())
 			}
 			w.drop.apply(w.simd, delta, k)
 		}
-
+		l, f, in, below, gate := w.net.layout[k], &w.factors[k], w.dense, kernel.Panels{}, (*kernel.Epilogue)(nil)
 		w.addRows(l.bias(w.grad), delta, w.ones)
 		if k > 0 {
-			w.multiplier.AddTransposed(l.weights(w.grad), w.hidden[k-1], delta, w.factors[k].paired, gated)
+			in, below, gate = w.hidden[k-1], w.delta(k-1), w.gateOf(k-1)
 		}
-		above = delta
+		if f.gated {
+			for i := range g {
+				g[i] *= w.drop.gain()
+			}
+			w.multiplier.MultiplyGated(below, kernel.Gated{Open: w.hidden[k], Left: g, Right: last.vector(w.net.params)}, f.backward, gate, l.weights(w.grad), in)
+		} else if w.multiplier.AddTransposed(l.weights(w.grad), in, delta, f.paired, relu && k > 0); k > 0 {
+			w.multiplier.Multiply(below, delta, f.backward, f.paired, relu, gate)
+		}
+		if k > 0 {
+			delta = below
+		}
 	}
-	first := w.net.layout[0].weights(w.grad)
-	w.multiplier.AddTransposed(first, w.dense, above, w.factors[0].paired, false)
 	if len(w.sparse.Index) > 0 {
-		w.simd.Scatter(first, w.sparse, above)
+		w.simd.Scatter(w.net.layout[0].weights(w.grad), w.sparse, delta)
 	}
+}
+
+// delta is the room for the loss's derivative by a layer's pre-activations.
+func (w *worker) delta(layer int) kernel.Panels {
+	delta := w.hidden[layer]
+	delta.Data = w.deltas[layer%2]
+	return delta
+}
+
+// gateOf applies ReLU's derivative. A dropped unit is 0, so that covers dropout too.
+func (w *worker) gateOf(layer int) *kernel.Epilogue {
+	if w.net.activation == ReLU {
+		w.gate = kernel.Epilogue{Finish: kernel.Gate, Gate: w.hidden[layer].Data, Scale: w.drop.gain()}
+	}
+	return &w.gate
 }

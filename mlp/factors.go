@@ -22,20 +22,26 @@ func (p Precision) pairs(simd *kernel.Set, inputs, outputs int) bool {
 // factors are the copies of a hidden layer's weights that the products read. All workers share them.
 type factors struct {
 	paired    bool          // they hold bfloat16
+	gated     bool          // the backward products go by kernel.Gated, which reads float32
 	forward   kernel.Panels // the rows that meet dense inputs; only if paired
 	backward  kernel.Panels // the transpose; the first layer has none
 	denseRows int
 }
 
-func newFactors(ls layout, denseCols int, p Precision, simd *kernel.Set) []factors {
-	list := make([]factors, len(ls.hidden()))
-	for k, l := range ls.hidden() {
+func newFactors(net *Network, denseCols, tile int, p Precision, simd *kernel.Set) []factors {
+	const leastRows, leastOutputs = 64, 48 // to repay kernel.Gated's tables
+	list := make([]factors, len(net.layout.hidden()))
+	for k, l := range net.layout.hidden() {
 		f, depth := &list[k], kernel.Pad(l.outputs)
 		if f.denseRows = l.inputs; k == 0 {
 			f.denseRows = denseCols
 		}
+		f.gated = k == len(list)-1 && net.activation == ReLU && tile >= leastRows && l.outputs >= leastOutputs
 		if f.paired = p.pairs(simd, f.denseRows, l.outputs); f.paired {
-			f.forward, depth = kernel.NewPanels(kernel.Paired(kernel.Pad(f.denseRows)), l.outputs), kernel.Paired(depth)
+			f.forward = kernel.NewPanels(kernel.Paired(kernel.Pad(f.denseRows)), l.outputs)
+		}
+		if f.paired && !f.gated {
+			depth = kernel.Paired(depth)
 		}
 		if k > 0 {
 			f.backward = kernel.NewPanels(depth, l.inputs)
@@ -61,11 +67,11 @@ func (f *factors) renew(simd *kernel.Set, weights kernel.Panels, strip int, scra
 	}
 	switch {
 	case f.backward.Data == nil:
-	case f.paired:
+	case f.paired && !f.gated:
 		scratch.Rows, scratch.Cols = kernel.Pad(part.Cols), f.backward.Cols
 		simd.Transpose(scratch, part)
 		simd.PairRows(f.backward.Slice(first/2, first/2+kernel.Lanes), scratch)
 	default:
-		simd.Transpose(f.backward.Slice(first, first+kernel.Lanes), part)
+		simd.Transpose(f.backward.Slice(first, first+kernel.Pad(part.Cols)), part)
 	}
 }

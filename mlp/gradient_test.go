@@ -200,12 +200,28 @@ func TestThreadsChangeOnlyRounding(t *testing.T) {
 	sameLayers(t, train(5), train(5), 0)
 }
 
+// Tiles of 64 records take the top layer's products through tables, and smaller ones do not.
+func TestTablesGiveTheSameGradient(t *testing.T) {
+	data := randomData(151, 37, 9)
+	for _, hidden := range [][]int{{90}, {21, 131}, {70, 64, 48}} {
+		train := func(threads int, tables bool) []Layer {
+			o := Options{Hidden: hidden, Optimizer: SGD{}, Dropout: 0.2, Precision: Float32, Threads: threads}
+			r := Must(newRun(&data, new(Data), o))(t)
+			defer r.stepper.pool.Close()
+			Equal(t, "the use of tables", r.stepper.factors[len(hidden)-1].gated, tables)
+			r.stepper.step(inOrder(151), 1)
+			return r.stepper.net.Layers()
+		}
+		sameLayers(t, train(1, true), train(4, false), 1e-6)
+	}
+}
+
 // Factors of eight bits leave a gradient right to about one part in a hundred, but not to float32's precision.
 func TestBFloat16GivesNearlyTheSameGradient(t *testing.T) {
 	data := randomData(301, 37, 9)
-	for _, hidden := range [][]int{{5}, {130, 47, 17}, {64, 96}} {
+	for k, hidden := range [][]int{{5}, {130, 47, 17}, {64, 96}, {40, 80}} {
 		gradient := func(p Precision) (g []float64) {
-			r := Must(newRun(&data, new(Data), Options{Hidden: hidden, Activation: Tanh, Optimizer: SGD{}, Precision: p, Threads: 3}))(t)
+			r := Must(newRun(&data, new(Data), Options{Hidden: hidden, Activation: []Activation{Tanh, ReLU}[k/3], Optimizer: SGD{}, Precision: p, Threads: 3}))(t)
 			defer r.stepper.pool.Close()
 			r.stepper.step(inOrder(301), 0.5) // so that the second step reads renewed copies
 			before := slices.Clone(r.stepper.net.params)

@@ -69,12 +69,20 @@ type Options struct {
 	// That is the piecewise-linear encoding of Gorishniy et al. (2022), for two entries a number.
 	Ramps []Span
 
+	// InBlocks suits training data that lies on a disk, with the negative class first and each class in a
+	// random order. Epochs then read it in runs of 256 rows, and shuffle 256 runs together.
+	InBlocks bool
+
 	Precision Precision
 	Seed      uint64
 	Threads   int // zero selects all cores
 
 	// OnEpoch is called after each epoch. An error ends training and is returned with the result so far.
 	OnEpoch func(Epoch) error
+	// OnState is called likewise, with a function that copies the run's state until OnState returns.
+	// A run that is given that state as Resume goes on from there, and ends with the same weights.
+	OnState func(state func() *State) error
+	Resume  *State
 }
 
 // Check reports the first option that is out of range.

@@ -1,59 +1,113 @@
 package mlp
 
-import "math/rand/v2"
+import (
+	"iter"
+	"math/rand/v2"
+	"slices"
+)
 
-// sampler deals the records of each epoch.
+// sampler deals the records of each epoch, in shuffled windows.
 type sampler struct {
 	random  *rand.Rand
-	classes [2][]int32 // the records of each class; empty if every epoch visits all
-	visited [2]int     // how many of each an epoch visits
-	cursor  [2]int
+	counts  [2]int // the records of each class
+	visited [2]int // how many of each an epoch visits
+	decks   [2]deck
 	order   []int32
-	labels  []label
 }
 
-func newSampler(data *Data, perClass int, posWeight float64, random *rand.Rand) *sampler {
-	s := &sampler{random: random, labels: make([]label, len(data.Y))}
-	var counts [2]int
-	for _, y := range data.Y {
-		counts[class(y)]++
-	}
-	if s.visited = counts; perClass > 0 {
-		s.visited = [2]int{min(counts[0], perClass), min(counts[1], perClass)}
-	}
-	s.order = make([]int32, s.visited[0]+s.visited[1])
+// deck deals cards without end, each once before any comes again. A card is a run of records.
+type deck struct {
+	cards    []int32 // the first record of each run
+	run, end int     // records in a run, and the end of the last one
+	next     int     // the card to draw
+	from, to int     // what is left of the card in hand
+}
 
-	// A class's weight undoes the change that sampling makes to its share of the records.
-	factors := [2]float64{1, -posWeight}
-	for c := range factors {
-		factors[c] *= float64(counts[c]) * float64(len(s.order)) / (float64(s.visited[c]) * float64(len(data.Y)))
+// In blocks, a window of records comes from this many places on the disk, each of one run.
+const blockRun, windowRuns = 256, 256
+
+func newSampler(data *Data, o *Options, random *rand.Rand) *sampler {
+	s := &sampler{random: random}
+	for _, y := range data.Y {
+		s.counts[class(y)]++
 	}
-	for i, y := range data.Y {
-		s.labels[i] = label(factors[class(y)] * data.weight(i))
-		if s.visited == counts {
+	if s.visited = s.counts; o.PerClass > 0 {
+		s.visited = [2]int{min(s.counts[0], o.PerClass), min(s.counts[1], o.PerClass)}
+	}
+	switch {
+	case o.InBlocks:
+		s.decks = [2]deck{blocks(0, s.counts[0]), blocks(s.counts[0], len(data.Y))}
+	case s.visited == s.counts:
+		s.order = make([]int32, len(data.Y))
+		for i := range s.order {
 			s.order[i] = int32(i)
-		} else {
-			s.classes[class(y)] = append(s.classes[class(y)], int32(i))
+		}
+	default:
+		for c := range s.decks {
+			s.decks[c] = deck{cards: make([]int32, 0, s.counts[c]), run: 1, end: len(data.Y)}
+		}
+		for i, y := range data.Y {
+			s.decks[class(y)].cards = append(s.decks[class(y)].cards, int32(i))
 		}
 	}
 	return s
 }
 
-// next returns the records of the next epoch, shuffled.
-func (s *sampler) next() []int32 {
-	at := 0
-	for c, records := range s.classes {
-		for range min(s.visited[c], len(records)) { // Fisher and Yates's shuffle, resumed where the last epoch left it
-			s.order[at] = s.draw(records, s.cursor[c])
-			s.cursor[c], at = (s.cursor[c]+1)%len(records), at+1
-		}
+func blocks(from, to int) deck {
+	d := deck{run: blockRun, end: to}
+	for ; from < to; from += blockRun {
+		d.cards = append(d.cards, int32(from))
 	}
-	for i := range s.order {
-		s.draw(s.order, i)
-	}
-	return s.order
+	return d
 }
 
+func (s *sampler) size() int { return s.visited[0] + s.visited[1] }
+
+// weights undo the change that sampling makes to each class's share of the records.
+func (s *sampler) weights() (factors [2]float64) {
+	for c := range factors {
+		factors[c] = float64(s.counts[c]) * float64(s.size()) / (float64(s.visited[c]) * float64(s.counts[0]+s.counts[1]))
+	}
+	return factors
+}
+
+// epoch yields the batches of the next epoch.
+func (s *sampler) epoch(batch int) iter.Seq[[]int32] {
+	window := s.size()
+	if s.decks[0].run == blockRun {
+		window = (blockRun*windowRuns + batch - 1) / batch * batch
+	}
+	return func(yield func([]int32) bool) {
+		for from := 0; from < s.size(); from += window {
+			if to := min(from+window, s.size()); s.decks[0].cards != nil {
+				attacks := to*s.visited[1]/s.size() - from*s.visited[1]/s.size()
+				s.order = s.deal(slices.Grow(s.order[:0], to-from), &s.decks[0], to-from-attacks)
+				s.order = s.deal(s.order, &s.decks[1], attacks)
+			}
+			for i := range s.order {
+				s.draw(s.order, i)
+			}
+			for records := range slices.Chunk(s.order, batch) {
+				if !yield(records) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (s *sampler) deal(order []int32, d *deck, count int) []int32 {
+	for range count {
+		if d.from == d.to {
+			d.from, d.next = int(s.draw(d.cards, d.next)), (d.next+1)%len(d.cards)
+			d.to = min(d.from+d.run, d.end)
+		}
+		order, d.from = append(order, int32(d.from)), d.from+1
+	}
+	return order
+}
+
+// draw is one step of Fisher and Yates's shuffle.
 func (s *sampler) draw(records []int32, i int) int32 {
 	j := i + s.random.IntN(len(records)-i)
 	records[i], records[j] = records[j], records[i]

@@ -9,17 +9,18 @@ import (
 // of the parameters: it sums the gradients, applies the optimizer, and renews the copies that the
 // products read, all while that strip is in its cache.
 type stepper struct {
-	net       *Network
-	data      *Data
-	labels    []label
-	optimizer *optimizerState
-	simd      *kernel.Set
-	factors   []factors
-	ramps     []Span
-	theta     []float32 // what the optimizer moves: net.params, but differences of them along ramps
-	seed      uint64
+	net          *Network
+	data         *Data
+	classWeights [2]float64
+	optimizer    *optimizerState
+	simd         *kernel.Set
+	factors      []factors
+	ramps        []Span
+	theta        []float32 // what the optimizer moves: net.params, but differences of them along ramps
+	seed         uint64
 
 	pool    *kernel.Pool
+	pacer   kernel.Pacer
 	workers []*worker
 	shares  [][]piece
 	tile    int
@@ -42,15 +43,16 @@ func taskCount(ls layout, denseCols, batch, threads int) int {
 }
 
 // newStepper trains net in place. If fresh is set, its weights along ramps are taken as differences.
-func newStepper(net *Network, fresh bool, data *Data, labels []label, batch int, o *Options) *stepper {
+func newStepper(net *Network, fresh bool, data *Data, classWeights [2]float64, batch int, o *Options) *stepper {
 	denseCols := data.X.Shape().DenseCols
 	tasks := taskCount(net.layout, denseCols, batch, o.Threads)
 	s := &stepper{
-		net: net, data: data, labels: labels, optimizer: newOptimizerState(o, len(net.params)), simd: kernel.Best,
-		factors: newFactors(net.layout, denseCols, o.Precision, kernel.Best), theta: net.params, seed: o.Seed,
+		net: net, data: data, classWeights: classWeights, optimizer: newOptimizerState(o, len(net.params)), simd: kernel.Best,
+		theta: net.params, seed: o.Seed,
 		pool: kernel.NewPool(tasks), shares: make([][]piece, tasks), tile: min(net.layout.tileRows(), (batch+tasks-1)/tasks),
 	}
-	s.gradientPhase, s.updatePhase = s.gradient, s.update
+	s.factors = newFactors(net, denseCols, s.tile, o.Precision, s.simd)
+	s.gradientPhase, s.updatePhase, s.pacer.Pool = s.gradient, s.update, s.pool
 	if len(o.Ramps) > 0 && len(o.Hidden) > 0 {
 		s.ramps, s.theta = o.Ramps, clone(net.params)
 		if !fresh {
@@ -74,12 +76,16 @@ func newStepper(net *Network, fresh bool, data *Data, labels []label, batch int,
 		}
 		s.shares[k%tasks] = append(s.shares[k%tasks], piece{l.biasAt, l.end, k, -1})
 	}
+	s.publishAll()
+	return s
+}
+
+func (s *stepper) publishAll() {
 	s.pool.Run(func(task int) {
 		for _, p := range s.shares[task] {
 			s.publish(task, p)
 		}
 	})
-	return s
 }
 
 func (s *stepper) differenceRamps() {
@@ -99,6 +105,7 @@ func (s *stepper) step(batch []int32, rate float64) (loss float64) {
 	s.optimizer.begin(rate)
 	s.pool.Run(s.gradientPhase)
 	s.pool.Run(s.updatePhase)
+	s.pacer.Tick()
 	for _, w := range s.workers {
 		loss += w.loss
 	}
@@ -112,7 +119,7 @@ func (s *stepper) gradient(task int) {
 		if w.drop != nil {
 			w.drop.step, w.drop.firstRow = s.seed*0xd1342543de82ef95+uint64(s.optimizer.Count)<<32, from
 		}
-		w.accumulate(s.data, s.labels, s.batch[from:min(from+s.tile, end)], 1/float32(n))
+		w.accumulate(s.data, &s.classWeights, s.batch[from:min(from+s.tile, end)], 1/float32(n))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"example.com/rarebit/dataset"
 )
@@ -44,6 +45,11 @@ func Train(ctx context.Context, train, valid Data, options Options) (*Result, er
 		return nil, err
 	}
 	defer r.stepper.pool.Close()
+	if options.Resume != nil {
+		if err := r.resume(options.Resume); err != nil {
+			return nil, err
+		}
+	}
 	for err == nil && len(r.History) < r.options.Epochs && !r.outOfPatience() {
 		err = r.epoch(ctx)
 	}
@@ -95,6 +101,10 @@ func newRun(train, valid *Data, options Options) (*run, error) {
 		return nil, errors.New("training data: it needs records of both classes, with weights above zero")
 	}
 
+	if o.InBlocks && slices.Contains(train.Y[slices.Index(train.Y, true):], false) {
+		return nil, errors.New("training data: to be read in blocks, it must have the negative class first")
+	}
+
 	r := &run{Result: Result{PosWeight: o.PosWeight}, options: o, meanWeight: (classes[0] + classes[1]) / float64(len(train.Y))}
 	if o.PosWeight == Balanced {
 		r.PosWeight = classes[0] / classes[1]
@@ -108,9 +118,10 @@ func newRun(train, valid *Data, options Options) (*run, error) {
 			net.layout.output().bias(net.params)[0] = float32(math.Log(r.PosWeight * classes[1] / classes[0]))
 		}
 	}
-	r.sampler = newSampler(train, o.PerClass, r.PosWeight, rand.New(rand.NewPCG(o.Seed, 2)))
-	o.Batch = min(o.Batch, len(r.sampler.order))
-	r.stepper = newStepper(net, o.Start == nil, train, r.sampler.labels, o.Batch, o)
+	r.sampler = newSampler(train, o, rand.New(rand.NewPCG(o.Seed, 2)))
+	o.Batch = min(o.Batch, r.sampler.size())
+	weights := r.sampler.weights()
+	r.stepper = newStepper(net, o.Start == nil, train, [2]float64{weights[0], weights[1] * r.PosWeight}, o.Batch, o)
 	r.validator = newValidator(valid, r.stepper, r.PosWeight)
 	r.Network = net.withParams(clone(net.params))
 	return r, nil
@@ -121,21 +132,24 @@ func (r *run) outOfPatience() bool {
 }
 
 func (r *run) epoch(ctx context.Context) error {
-	o, order, net := r.options, r.sampler.next(), r.stepper.net
-	planned := float64(o.Epochs) * float64((len(order)+o.Batch-1)/o.Batch)
+	o, size, net := r.options, r.sampler.size(), r.stepper.net
+	planned := float64(o.Epochs) * float64((size+o.Batch-1)/o.Batch)
 	e := Epoch{Epoch: len(r.History) + 1}
-	for from := 0; from < len(order) && !math.IsNaN(e.TrainLoss); from += o.Batch {
+	for batch := range r.sampler.epoch(o.Batch) {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		batch, taken := order[from:min(from+o.Batch, len(order))], r.stepper.optimizer.Count
+		taken := r.stepper.optimizer.Count
 		e.Rate, e.Iterations = o.Rate*o.Schedule.Factor(float64(taken)/planned, r.History), taken+1
 		loss := r.stepper.step(batch, e.Rate)
 		if taken == 0 {
 			r.firstLoss = loss
 		}
-		e.TrainLoss += loss * float64(len(batch)) / float64(len(order))
+		if e.TrainLoss += loss * float64(len(batch)) / float64(size); math.IsNaN(loss) {
+			break
+		}
 	}
+	r.stepper.pacer.Pause()
 	// An untrained network loses about ln 2 for each unit of weight.
 	if limit := 100 * max(r.firstLoss, r.meanWeight*max(1, r.PosWeight)); !(e.TrainLoss <= limit) || !finite(net.params) {
 		return fmt.Errorf("%w in epoch %d, with a loss of %.3g at rate %g; lower the rate", ErrDiverged, e.Epoch, e.TrainLoss, o.Rate)
@@ -146,7 +160,12 @@ func (r *run) epoch(ctx context.Context) error {
 		r.BestEpoch = e.Epoch
 		copy(r.Network.params, net.params)
 	}
-	if r.History = append(r.History, e); o.OnEpoch != nil {
+	if r.History = append(r.History, e); o.OnState != nil {
+		if err := o.OnState(r.state); err != nil {
+			return err
+		}
+	}
+	if o.OnEpoch != nil {
 		return o.OnEpoch(e)
 	}
 	return nil

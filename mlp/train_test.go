@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -115,18 +116,47 @@ func TestEarlyStoppingReturnsTheBestWeights(t *testing.T) {
 }
 
 func TestSamplingKeepsTheExpectedLossAndVisitsEveryRecord(t *testing.T) {
-	data := randomData(400, 1, 0)
-	data.Weights = nil
-	s, visits, positive, total := Must(newRun(&data, new(Data), Options{PerClass: 100}))(t).sampler, make([]int, 400), 0.0, 0.0
-	for range 3 {
-		for _, i := range s.next() {
-			visits[i]++
-			positive, total = positive-min(float64(s.labels[i]), 0), total+math.Abs(float64(s.labels[i]))
+	const records, attacks = 200_100, 50_025
+	data := Data{Y: slices.Concat(make([]bool, records-attacks), slices.Repeat([]bool{true}, attacks))}
+	for _, inBlocks := range []bool{false, true} {
+		s, visits := newSampler(&data, &Options{PerClass: attacks, InBlocks: inBlocks}, rand.New(rand.NewPCG(1, 1))), make([]int, records)
+		var weights [2]float64
+		steps := 0
+		for range 3 {
+			for batch := range s.epoch(1000) {
+				steps++
+				for _, i := range batch {
+					visits[i]++
+					weights[class(data.Y[i])] += s.weights()[class(data.Y[i])]
+				}
+			}
+		}
+		Equal(t, "steps", steps, 3*101)
+		Equal(t, "the visits of normal records", [2]int{slices.Min(visits[:records-attacks]), slices.Max(visits[:records-attacks])}, [2]int{1, 1})
+		Near(t, "the mean weight", (weights[0]+weights[1])/(6*attacks), 1, 1e-6)
+		Near(t, "the positive share", weights[1]/(weights[0]+weights[1]), 0.25, 1e-6)
+	}
+}
+
+func TestResumingGivesTheSameWeights(t *testing.T) {
+	train, valid := randomData(600, 4, 6), randomData(90, 4, 6)
+	for _, o := range []Options{
+		{Hidden: []int{20, 50}, Dropout: 0.2, PerClass: 100, Ramps: []Span{{5, 9}}, Schedule: OneCycle{}},
+		{Hidden: []int{9}, Optimizer: Momentum{0.9}, Batch: 50, Schedule: Plateau{Patience: 1}, Precision: BFloat16},
+	} {
+		var states []*State
+		o.Epochs, o.OnState = 6, func(state func() *State) error { states = append(states, state()); return nil }
+		unbroken := Must(Train(t.Context(), train, valid, o))(t)
+		for _, o.Resume = range states {
+			resumed := Must(Train(t.Context(), train, valid, o))(t)
+			sameLayers(t, resumed.Network.Layers(), unbroken.Network.Layers(), 0)
+			Equal(t, "the same history", slices.Equal(resumed.History, unbroken.History), true)
+		}
+		o.Hidden = []int{40}
+		if _, err := Train(t.Context(), train, valid, o); err == nil {
+			t.Error("the state of another network was taken")
 		}
 	}
-	Equal(t, "the fewest visits", slices.Min(visits), 1)
-	Near(t, "the mean weight", total/600, 1, 1e-6)
-	Near(t, "the positive share", positive/total, 0.25, 1e-6)
 }
 
 func TestCancellationKeepsTheBestSoFar(t *testing.T) {

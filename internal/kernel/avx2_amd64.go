@@ -19,6 +19,8 @@ var setAVX2 = Set{
 	scatter:      []variant[scatterFunc]{{4, scatter4AVX2}, {2, scatter2AVX2}, {1, scatter1AVX2}},
 	rowDots:      rowDotsAVX2,
 	findZeros:    findZerosAVX2,
+	sumSubsets:   sumSubsetsAVX2,
+	pickSubsets:  pickSubsetsAVX2,
 	pair:         pairAVX2,
 	transpose:    transposeAVX2,
 	runningSum:   runningSumAVX2,
@@ -90,6 +92,12 @@ func rowDotsAVX2(dst, a, weights []float32, rows, panels, aStride int)
 
 //go:noescape
 func findZerosAVX2(masks []uint64, strip []float32, quarter, rows int)
+
+//go:noescape
+func sumSubsetsAVX2(table, strip, scales []float32, rows int)
+
+//go:noescape
+func pickSubsetsAVX2(c, table []float32, masks []uint64, scales []float32, rows int, bias, gate []float32, start Start, finish Finish, scale float32)
 
 //go:noescape
 func pairAVX2(dst, low, high []float32, n int)

@@ -3292,6 +3292,259 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func sumSubsetsAVX2(table []float32, strip []float32, scales []float32, rows int)
+// Requires: AVX, FMA3
+TEXT ·sumSubsetsAVX2(SB), NOSPLIT, $0-80
+	MOVQ   table_base+0(FP), BX
+	MOVQ   strip_base+24(FP), CX
+	MOVQ   scales_base+48(FP), DX
+	VXORPS Y4, Y4, Y4
+	VXORPS Y8, Y8, Y8
+	MOVQ   rows+72(FP), SI
+
+loop1:
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	VBROADCASTSS 8(DX), Y2
+	VBROADCASTSS 12(DX), Y3
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  (CX), Y0, Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PS  64(CX), Y1, Y6
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  128(CX), Y2, Y9
+	VXORPS       Y10, Y10, Y10
+	VFMADD231PS  192(CX), Y3, Y10
+	VADDPS       Y6, Y5, Y7
+	VADDPS       Y10, Y9, Y11
+	VADDPS       Y8, Y4, Y12
+	VMOVUPS      Y12, (BX)
+	VADDPS       Y8, Y5, Y12
+	VMOVUPS      Y12, 64(BX)
+	VADDPS       Y8, Y6, Y12
+	VMOVUPS      Y12, 128(BX)
+	VADDPS       Y8, Y7, Y12
+	VMOVUPS      Y12, 192(BX)
+	VADDPS       Y9, Y4, Y12
+	VMOVUPS      Y12, 256(BX)
+	VADDPS       Y9, Y5, Y12
+	VMOVUPS      Y12, 320(BX)
+	VADDPS       Y9, Y6, Y12
+	VMOVUPS      Y12, 384(BX)
+	VADDPS       Y9, Y7, Y12
+	VMOVUPS      Y12, 448(BX)
+	VADDPS       Y10, Y4, Y12
+	VMOVUPS      Y12, 512(BX)
+	VADDPS       Y10, Y5, Y12
+	VMOVUPS      Y12, 576(BX)
+	VADDPS       Y10, Y6, Y12
+	VMOVUPS      Y12, 640(BX)
+	VADDPS       Y10, Y7, Y12
+	VMOVUPS      Y12, 704(BX)
+	VADDPS       Y11, Y4, Y12
+	VMOVUPS      Y12, 768(BX)
+	VADDPS       Y11, Y5, Y12
+	VMOVUPS      Y12, 832(BX)
+	VADDPS       Y11, Y6, Y12
+	VMOVUPS      Y12, 896(BX)
+	VADDPS       Y11, Y7, Y12
+	VMOVUPS      Y12, 960(BX)
+	VXORPS       Y5, Y5, Y5
+	VFMADD231PS  32(CX), Y0, Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PS  96(CX), Y1, Y6
+	VXORPS       Y9, Y9, Y9
+	VFMADD231PS  160(CX), Y2, Y9
+	VXORPS       Y10, Y10, Y10
+	VFMADD231PS  224(CX), Y3, Y10
+	VADDPS       Y6, Y5, Y7
+	VADDPS       Y10, Y9, Y11
+	VADDPS       Y8, Y4, Y12
+	VMOVUPS      Y12, 32(BX)
+	VADDPS       Y8, Y5, Y12
+	VMOVUPS      Y12, 96(BX)
+	VADDPS       Y8, Y6, Y12
+	VMOVUPS      Y12, 160(BX)
+	VADDPS       Y8, Y7, Y12
+	VMOVUPS      Y12, 224(BX)
+	VADDPS       Y9, Y4, Y12
+	VMOVUPS      Y12, 288(BX)
+	VADDPS       Y9, Y5, Y12
+	VMOVUPS      Y12, 352(BX)
+	VADDPS       Y9, Y6, Y12
+	VMOVUPS      Y12, 416(BX)
+	VADDPS       Y9, Y7, Y12
+	VMOVUPS      Y12, 480(BX)
+	VADDPS       Y10, Y4, Y12
+	VMOVUPS      Y12, 544(BX)
+	VADDPS       Y10, Y5, Y12
+	VMOVUPS      Y12, 608(BX)
+	VADDPS       Y10, Y6, Y12
+	VMOVUPS      Y12, 672(BX)
+	VADDPS       Y10, Y7, Y12
+	VMOVUPS      Y12, 736(BX)
+	VADDPS       Y11, Y4, Y12
+	VMOVUPS      Y12, 800(BX)
+	VADDPS       Y11, Y5, Y12
+	VMOVUPS      Y12, 864(BX)
+	VADDPS       Y11, Y6, Y12
+	VMOVUPS      Y12, 928(BX)
+	VADDPS       Y11, Y7, Y12
+	VMOVUPS      Y12, 992(BX)
+	ADDQ         $+1024, BX
+	ADDQ         $+256, CX
+	ADDQ         $+16, DX
+	SUBQ         $+4, SI
+	JGT          loop1
+	VZEROUPPER
+	RET
+
+// func pickSubsetsAVX2(c []float32, table []float32, masks []uint64, scales []float32, rows int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, BMI2, FMA3
+TEXT ·pickSubsetsAVX2(SB), NOSPLIT, $0-172
+	MOVQ c_base+0(FP), BX
+	MOVQ table_base+24(FP), CX
+	MOVQ masks_base+48(FP), DX
+	MOVQ scales_base+72(FP), SI
+	MOVQ rows+96(FP), R9
+
+loop1:
+	MOVQ   (DX), DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	RORXQ  $0x3a, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS (CX)(R8*1), Y0, Y0
+	VADDPS 32(CX)(R8*1), Y1, Y1
+	RORXQ  $0x3e, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 1024(CX)(R8*1), Y2, Y2
+	VADDPS 1056(CX)(R8*1), Y3, Y3
+	RORXQ  $0x02, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 2048(CX)(R8*1), Y0, Y0
+	VADDPS 2080(CX)(R8*1), Y1, Y1
+	RORXQ  $0x06, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 3072(CX)(R8*1), Y2, Y2
+	VADDPS 3104(CX)(R8*1), Y3, Y3
+	RORXQ  $0x0a, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 4096(CX)(R8*1), Y0, Y0
+	VADDPS 4128(CX)(R8*1), Y1, Y1
+	RORXQ  $0x0e, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 5120(CX)(R8*1), Y2, Y2
+	VADDPS 5152(CX)(R8*1), Y3, Y3
+	RORXQ  $0x12, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 6144(CX)(R8*1), Y0, Y0
+	VADDPS 6176(CX)(R8*1), Y1, Y1
+	RORXQ  $0x16, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 7168(CX)(R8*1), Y2, Y2
+	VADDPS 7200(CX)(R8*1), Y3, Y3
+	RORXQ  $0x1a, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 8192(CX)(R8*1), Y0, Y0
+	VADDPS 8224(CX)(R8*1), Y1, Y1
+	RORXQ  $0x1e, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 9216(CX)(R8*1), Y2, Y2
+	VADDPS 9248(CX)(R8*1), Y3, Y3
+	RORXQ  $0x22, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 10240(CX)(R8*1), Y0, Y0
+	VADDPS 10272(CX)(R8*1), Y1, Y1
+	RORXQ  $0x26, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 11264(CX)(R8*1), Y2, Y2
+	VADDPS 11296(CX)(R8*1), Y3, Y3
+	RORXQ  $0x2a, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 12288(CX)(R8*1), Y0, Y0
+	VADDPS 12320(CX)(R8*1), Y1, Y1
+	RORXQ  $0x2e, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 13312(CX)(R8*1), Y2, Y2
+	VADDPS 13344(CX)(R8*1), Y3, Y3
+	RORXQ  $0x32, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 14336(CX)(R8*1), Y0, Y0
+	VADDPS 14368(CX)(R8*1), Y1, Y1
+	RORXQ  $0x36, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 15360(CX)(R8*1), Y2, Y2
+	VADDPS 15392(CX)(R8*1), Y3, Y3
+	VADDPS Y3, Y1, Y1
+	VADDPS Y2, Y0, Y0
+	MOVQ   start+152(FP), R10
+	CMPQ   R10, $+0
+	JNE    skip2
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+skip2:
+	MOVQ    start+152(FP), R10
+	CMPQ    R10, $+1
+	JNE     skip3
+	MOVQ    bias_base+104(FP), R10
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+
+skip3:
+	MOVQ    start+152(FP), R10
+	CMPQ    R10, $+2
+	JNE     skip4
+	MOVQ    BX, R10
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
+
+skip4:
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y6, Y0, Y4
+	VFMADD231PS  Y6, Y1, Y5
+	MOVQ         finish+160(FP), R10
+	CMPQ         R10, $+1
+	JNE          skip5
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+
+skip5:
+	MOVQ         finish+160(FP), R10
+	CMPQ         R10, $+2
+	JNE          skip6
+	MOVQ         gate_base+128(FP), R10
+	VBROADCASTSS scale+168(FP), Y9
+	LEAQ         (R10)(BX*1), R10
+	MOVQ         c_base+0(FP), R11
+	SUBQ         R11, R10
+	VXORPS       Y7, Y7, Y7
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y8
+	VCMPPS       $0x1e, Y7, Y8, Y8
+	VMULPS       Y9, Y4, Y4
+	VANDPS       Y8, Y4, Y4
+	VMOVUPS      32(R12), Y8
+	VCMPPS       $0x1e, Y7, Y8, Y8
+	VMULPS       Y9, Y5, Y5
+	VANDPS       Y8, Y5, Y5
+
+skip6:
+	MOVQ    BX, R10
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y5, 32(R10)
+	ADDQ    $+64, BX
+	ADDQ    $+8, DX
+	ADDQ    $+4, SI
+	SUBQ    $+1, R9
+	JGT     loop1
+	VZEROUPPER
+	RET
+
 // func pairAVX2(dst []float32, low []float32, high []float32, n int)
 // Requires: AVX, AVX2
 TEXT ·pairAVX2(SB), NOSPLIT, $0-80

@@ -24,6 +24,8 @@ var setAVX512 = Set{
 	scatter:      []variant[scatterFunc]{{8, scatter8AVX512}, {4, scatter4AVX512}, {2, scatter2AVX512}, {1, scatter1AVX512}},
 	rowDots:      rowDotsAVX512,
 	findZeros:    findZerosAVX512,
+	sumSubsets:   sumSubsetsAVX512,
+	pickSubsets:  pickSubsetsAVX512,
 	pair:         pairAVX512,
 	transpose:    transposeAVX512,
 	runningSum:   runningSumAVX512,
@@ -173,6 +175,12 @@ func rowDotsAVX512(dst, a, weights []float32, rows, panels, aStride int)
 
 //go:noescape
 func findZerosAVX512(masks []uint64, strip []float32, quarter, rows int)
+
+//go:noescape
+func sumSubsetsAVX512(table, strip, scales []float32, rows int)
+
+//go:noescape
+func pickSubsetsAVX512(c, table []float32, masks []uint64, scales []float32, rows int, bias, gate []float32, start Start, finish Finish, scale float32)
 
 //go:noescape
 func pairAVX512(dst, low, high []float32, n int)

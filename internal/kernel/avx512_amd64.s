@@ -17038,6 +17038,193 @@ loop1:
 	VZEROUPPER
 	RET
 
+// func sumSubsetsAVX512(table []float32, strip []float32, scales []float32, rows int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sumSubsetsAVX512(SB), NOSPLIT, $0-80
+	MOVQ   table_base+0(FP), BX
+	MOVQ   strip_base+24(FP), CX
+	MOVQ   scales_base+48(FP), DX
+	VXORPS Z4, Z4, Z4
+	VXORPS Z8, Z8, Z8
+	MOVQ   rows+72(FP), SI
+
+loop1:
+	VBROADCASTSS (DX), Z0
+	VBROADCASTSS 4(DX), Z1
+	VBROADCASTSS 8(DX), Z2
+	VBROADCASTSS 12(DX), Z3
+	VXORPS       Z5, Z5, Z5
+	VFMADD231PS  (CX), Z0, Z5
+	VXORPS       Z6, Z6, Z6
+	VFMADD231PS  64(CX), Z1, Z6
+	VXORPS       Z9, Z9, Z9
+	VFMADD231PS  128(CX), Z2, Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PS  192(CX), Z3, Z10
+	VADDPS       Z6, Z5, Z7
+	VADDPS       Z10, Z9, Z11
+	VADDPS       Z8, Z4, Z12
+	VMOVUPS      Z12, (BX)
+	VADDPS       Z8, Z5, Z12
+	VMOVUPS      Z12, 64(BX)
+	VADDPS       Z8, Z6, Z12
+	VMOVUPS      Z12, 128(BX)
+	VADDPS       Z8, Z7, Z12
+	VMOVUPS      Z12, 192(BX)
+	VADDPS       Z9, Z4, Z12
+	VMOVUPS      Z12, 256(BX)
+	VADDPS       Z9, Z5, Z12
+	VMOVUPS      Z12, 320(BX)
+	VADDPS       Z9, Z6, Z12
+	VMOVUPS      Z12, 384(BX)
+	VADDPS       Z9, Z7, Z12
+	VMOVUPS      Z12, 448(BX)
+	VADDPS       Z10, Z4, Z12
+	VMOVUPS      Z12, 512(BX)
+	VADDPS       Z10, Z5, Z12
+	VMOVUPS      Z12, 576(BX)
+	VADDPS       Z10, Z6, Z12
+	VMOVUPS      Z12, 640(BX)
+	VADDPS       Z10, Z7, Z12
+	VMOVUPS      Z12, 704(BX)
+	VADDPS       Z11, Z4, Z12
+	VMOVUPS      Z12, 768(BX)
+	VADDPS       Z11, Z5, Z12
+	VMOVUPS      Z12, 832(BX)
+	VADDPS       Z11, Z6, Z12
+	VMOVUPS      Z12, 896(BX)
+	VADDPS       Z11, Z7, Z12
+	VMOVUPS      Z12, 960(BX)
+	ADDQ         $+1024, BX
+	ADDQ         $+256, CX
+	ADDQ         $+16, DX
+	SUBQ         $+4, SI
+	JGT          loop1
+	VZEROUPPER
+	RET
+
+// func pickSubsetsAVX512(c []float32, table []float32, masks []uint64, scales []float32, rows int, bias []float32, gate []float32, start int, finish int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·pickSubsetsAVX512(SB), NOSPLIT, $0-172
+	MOVQ c_base+0(FP), BX
+	MOVQ table_base+24(FP), CX
+	MOVQ masks_base+48(FP), DX
+	MOVQ scales_base+72(FP), SI
+	MOVQ rows+96(FP), R9
+
+loop1:
+	MOVQ   (DX), DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	RORXQ  $0x3a, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS (CX)(R8*1), Z0, Z0
+	RORXQ  $0x3e, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 1024(CX)(R8*1), Z1, Z1
+	RORXQ  $0x02, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 2048(CX)(R8*1), Z2, Z2
+	RORXQ  $0x06, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 3072(CX)(R8*1), Z3, Z3
+	RORXQ  $0x0a, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 4096(CX)(R8*1), Z0, Z0
+	RORXQ  $0x0e, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 5120(CX)(R8*1), Z1, Z1
+	RORXQ  $0x12, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 6144(CX)(R8*1), Z2, Z2
+	RORXQ  $0x16, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 7168(CX)(R8*1), Z3, Z3
+	RORXQ  $0x1a, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 8192(CX)(R8*1), Z0, Z0
+	RORXQ  $0x1e, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 9216(CX)(R8*1), Z1, Z1
+	RORXQ  $0x22, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 10240(CX)(R8*1), Z2, Z2
+	RORXQ  $0x26, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 11264(CX)(R8*1), Z3, Z3
+	RORXQ  $0x2a, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 12288(CX)(R8*1), Z0, Z0
+	RORXQ  $0x2e, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 13312(CX)(R8*1), Z1, Z1
+	RORXQ  $0x32, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 14336(CX)(R8*1), Z2, Z2
+	RORXQ  $0x36, DI, R8
+	ANDL   $0x000003c0, R8
+	VADDPS 15360(CX)(R8*1), Z3, Z3
+	VADDPS Z3, Z0, Z0
+	VADDPS Z2, Z0, Z0
+	VADDPS Z1, Z0, Z0
+	MOVQ   start+152(FP), R10
+	CMPQ   R10, $+0
+	JNE    skip2
+	VXORPS Z4, Z4, Z4
+
+skip2:
+	MOVQ    start+152(FP), R10
+	CMPQ    R10, $+1
+	JNE     skip3
+	MOVQ    bias_base+104(FP), R10
+	VMOVUPS (R10), Z4
+
+skip3:
+	MOVQ    start+152(FP), R10
+	CMPQ    R10, $+2
+	JNE     skip4
+	MOVQ    BX, R10
+	VMOVUPS (R10), Z4
+
+skip4:
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z5, Z0, Z4
+	MOVQ         finish+160(FP), R10
+	CMPQ         R10, $+1
+	JNE          skip5
+	VXORPS       Z6, Z6, Z6
+	VMAXPS       Z4, Z6, Z4
+
+skip5:
+	MOVQ         finish+160(FP), R10
+	CMPQ         R10, $+2
+	JNE          skip6
+	MOVQ         gate_base+128(FP), R10
+	VBROADCASTSS scale+168(FP), Z8
+	LEAQ         (R10)(BX*1), R10
+	MOVQ         c_base+0(FP), R11
+	SUBQ         R11, R10
+	VXORPS       Z6, Z6, Z6
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Z7
+	VCMPPS       $0x1e, Z6, Z7, K1
+	VPMOVM2D     K1, Z7
+	VMULPS       Z8, Z4, Z4
+	VANDPS       Z7, Z4, Z4
+
+skip6:
+	MOVQ    BX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    $+64, BX
+	ADDQ    $+8, DX
+	ADDQ    $+4, SI
+	SUBQ    $+1, R9
+	JGT     loop1
+	VZEROUPPER
+	RET
+
 // func pairAVX512(dst []float32, low []float32, high []float32, n int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·pairAVX512(SB), NOSPLIT, $0-80

@@ -23,6 +23,8 @@ type Set struct {
 
 	rowDots      func(dst, a, weights []float32, rows, panels, aStride int)
 	findZeros    func(masks []uint64, strip []float32, quarter, rows int)
+	sumSubsets   func(table, strip, scales []float32, rows int)
+	pickSubsets  func(c, table []float32, masks []uint64, scales []float32, rows int, bias, gate []float32, start Start, finish Finish, scale float32)
 	pair         func(dst, low, high []float32, n int)
 	transpose    func(dst, src []float32, blocks, dstStride int)
 	runningSum   func(dst, src []float32, first, step, rows int)

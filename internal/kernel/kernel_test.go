@@ -113,6 +113,12 @@ var calls = map[string]func(s *Set, a *arena){
 		c, depth, m := a.panels(a.size(), a.size()), a.size(), s.NewMultiplier()
 		m.AddTransposed(c, a.panels(depth, c.Rows), a.panels(depth, c.Cols), true, false)
 	},
+	"MultiplyGated": func(s *Set, a *arena) {
+		c, depth, m := a.panels(a.size(), a.size()), a.size(), s.NewMultiplier()
+		g, e := Gated{a.thinned(c.Rows, depth), a.floats(c.Rows), a.floats(depth)}, a.epilogue(c)
+		e.Start = FromZero
+		m.MultiplyGated(c, g, a.panels(depth, c.Cols), e, a.panels(c.Cols, depth), a.panels(c.Rows, c.Cols))
+	},
 	"MulAdds": func(s *Set, a *arena) { a.floats(1)[0] = float32(s.MulAdds(24 * Lanes * a.size())) },
 	"Gather": func(s *Set, a *arena) {
 		c, depth := a.panels(a.size(), a.size()), a.size()

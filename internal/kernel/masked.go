@@ -88,8 +88,8 @@ func (z *nonzeros) multiply(p *products, c, a, b Panels, e *Epilogue) {
 	}
 }
 
-// addTransposed is AddTransposed for the a that was last marked.
-func (z *nonzeros) addTransposed(p *products, c, a, b Panels) {
+// turn transposes the masks of a.
+func (z *nonzeros) turn(a Panels) {
 	width := runs(a.Cols) * maskBits
 	z.turned = slices.Grow(z.turned[:0], len(z.masks))[:len(z.masks)]
 	for at := 0; at < len(z.masks); at += maskBits {
@@ -97,6 +97,12 @@ func (z *nonzeros) addTransposed(p *products, c, a, b Panels) {
 		copy(square[:], z.masks[at:])
 		transposeBits(square)
 	}
+}
+
+// addTransposed is AddTransposed for the a that was last marked.
+func (z *nonzeros) addTransposed(p *products, c, a, b Panels) {
+	z.turn(a)
+	width := runs(a.Cols) * maskBits
 	for k := range z.places {
 		z.places[k] = int32(k * Lanes)
 	}

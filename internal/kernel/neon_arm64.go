@@ -19,6 +19,8 @@ var setNEON = Set{
 	scatter:      []variant[scatterFunc]{{4, scatter4NEON}, {2, scatter2NEON}, {1, scatter1NEON}},
 	rowDots:      rowDotsNEON,
 	findZeros:    findZerosNEON,
+	sumSubsets:   sumSubsetsNEON,
+	pickSubsets:  pickSubsetsNEON,
 	pair:         pairNEON,
 	transpose:    transposeNEON,
 	runningSum:   runningSumNEON,
@@ -90,6 +92,12 @@ func rowDotsNEON(dst, a, weights []float32, rows, panels, aStride int)
 
 //go:noescape
 func findZerosNEON(masks []uint64, strip []float32, quarter, rows int)
+
+//go:noescape
+func sumSubsetsNEON(table, strip, scales []float32, rows int)
+
+//go:noescape
+func pickSubsetsNEON(c, table []float32, masks []uint64, scales []float32, rows int, bias, gate []float32, start Start, finish Finish, scale float32)
 
 //go:noescape
 func pairNEON(dst, low, high []float32, n int)

@@ -4948,6 +4948,472 @@ loop1:
 	BGT loop1
 	RET
 
+// func sumSubsetsNEON(table []float32, strip []float32, scales []float32, rows int)
+TEXT ·sumSubsetsNEON(SB), NOSPLIT, $0-80
+	MOVD $constants<>(SB), R16
+	MOVD table_base+0(FP), R0
+	MOVD strip_base+24(FP), R1
+	MOVD scales_base+48(FP), R2
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e281d08 // eor.16b v8, v8, v8
+	MOVD rows+72(FP), R3
+
+loop1:
+	FMOVS 0(R2), F0
+	FMOVS 4(R2), F1
+	FMOVS 8(R2), F2
+	FMOVS 12(R2), F3
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	FMOVQ 0(R1), F12
+	WORD $0x4f801185 // fmla.4s by lane 0 of the last: v5, v12, v0
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	FMOVQ 64(R1), F12
+	WORD $0x4f811186 // fmla.4s by lane 0 of the last: v6, v12, v1
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	FMOVQ 128(R1), F12
+	WORD $0x4f821189 // fmla.4s by lane 0 of the last: v9, v12, v2
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	FMOVQ 192(R1), F12
+	WORD $0x4f83118a // fmla.4s by lane 0 of the last: v10, v12, v3
+	WORD $0x4e26d4a7 // fadd.4s v7, v5, v6
+	WORD $0x4e2ad52b // fadd.4s v11, v9, v10
+	WORD $0x4e28d48c // fadd.4s v12, v4, v8
+	FMOVQ F12, 0(R0)
+	WORD $0x4e28d4ac // fadd.4s v12, v5, v8
+	FMOVQ F12, 64(R0)
+	WORD $0x4e28d4cc // fadd.4s v12, v6, v8
+	FMOVQ F12, 128(R0)
+	WORD $0x4e28d4ec // fadd.4s v12, v7, v8
+	FMOVQ F12, 192(R0)
+	WORD $0x4e29d48c // fadd.4s v12, v4, v9
+	FMOVQ F12, 256(R0)
+	WORD $0x4e29d4ac // fadd.4s v12, v5, v9
+	FMOVQ F12, 320(R0)
+	WORD $0x4e29d4cc // fadd.4s v12, v6, v9
+	FMOVQ F12, 384(R0)
+	WORD $0x4e29d4ec // fadd.4s v12, v7, v9
+	FMOVQ F12, 448(R0)
+	WORD $0x4e2ad48c // fadd.4s v12, v4, v10
+	FMOVQ F12, 512(R0)
+	WORD $0x4e2ad4ac // fadd.4s v12, v5, v10
+	FMOVQ F12, 576(R0)
+	WORD $0x4e2ad4cc // fadd.4s v12, v6, v10
+	FMOVQ F12, 640(R0)
+	WORD $0x4e2ad4ec // fadd.4s v12, v7, v10
+	FMOVQ F12, 704(R0)
+	WORD $0x4e2bd48c // fadd.4s v12, v4, v11
+	FMOVQ F12, 768(R0)
+	WORD $0x4e2bd4ac // fadd.4s v12, v5, v11
+	FMOVQ F12, 832(R0)
+	WORD $0x4e2bd4cc // fadd.4s v12, v6, v11
+	FMOVQ F12, 896(R0)
+	WORD $0x4e2bd4ec // fadd.4s v12, v7, v11
+	FMOVQ F12, 960(R0)
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	FMOVQ 16(R1), F12
+	WORD $0x4f801185 // fmla.4s by lane 0 of the last: v5, v12, v0
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	FMOVQ 80(R1), F12
+	WORD $0x4f811186 // fmla.4s by lane 0 of the last: v6, v12, v1
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	FMOVQ 144(R1), F12
+	WORD $0x4f821189 // fmla.4s by lane 0 of the last: v9, v12, v2
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	FMOVQ 208(R1), F12
+	WORD $0x4f83118a // fmla.4s by lane 0 of the last: v10, v12, v3
+	WORD $0x4e26d4a7 // fadd.4s v7, v5, v6
+	WORD $0x4e2ad52b // fadd.4s v11, v9, v10
+	WORD $0x4e28d48c // fadd.4s v12, v4, v8
+	FMOVQ F12, 16(R0)
+	WORD $0x4e28d4ac // fadd.4s v12, v5, v8
+	FMOVQ F12, 80(R0)
+	WORD $0x4e28d4cc // fadd.4s v12, v6, v8
+	FMOVQ F12, 144(R0)
+	WORD $0x4e28d4ec // fadd.4s v12, v7, v8
+	FMOVQ F12, 208(R0)
+	WORD $0x4e29d48c // fadd.4s v12, v4, v9
+	FMOVQ F12, 272(R0)
+	WORD $0x4e29d4ac // fadd.4s v12, v5, v9
+	FMOVQ F12, 336(R0)
+	WORD $0x4e29d4cc // fadd.4s v12, v6, v9
+	FMOVQ F12, 400(R0)
+	WORD $0x4e29d4ec // fadd.4s v12, v7, v9
+	FMOVQ F12, 464(R0)
+	WORD $0x4e2ad48c // fadd.4s v12, v4, v10
+	FMOVQ F12, 528(R0)
+	WORD $0x4e2ad4ac // fadd.4s v12, v5, v10
+	FMOVQ F12, 592(R0)
+	WORD $0x4e2ad4cc // fadd.4s v12, v6, v10
+	FMOVQ F12, 656(R0)
+	WORD $0x4e2ad4ec // fadd.4s v12, v7, v10
+	FMOVQ F12, 720(R0)
+	WORD $0x4e2bd48c // fadd.4s v12, v4, v11
+	FMOVQ F12, 784(R0)
+	WORD $0x4e2bd4ac // fadd.4s v12, v5, v11
+	FMOVQ F12, 848(R0)
+	WORD $0x4e2bd4cc // fadd.4s v12, v6, v11
+	FMOVQ F12, 912(R0)
+	WORD $0x4e2bd4ec // fadd.4s v12, v7, v11
+	FMOVQ F12, 976(R0)
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	FMOVQ 32(R1), F12
+	WORD $0x4f801185 // fmla.4s by lane 0 of the last: v5, v12, v0
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	FMOVQ 96(R1), F12
+	WORD $0x4f811186 // fmla.4s by lane 0 of the last: v6, v12, v1
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	FMOVQ 160(R1), F12
+	WORD $0x4f821189 // fmla.4s by lane 0 of the last: v9, v12, v2
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	FMOVQ 224(R1), F12
+	WORD $0x4f83118a // fmla.4s by lane 0 of the last: v10, v12, v3
+	WORD $0x4e26d4a7 // fadd.4s v7, v5, v6
+	WORD $0x4e2ad52b // fadd.4s v11, v9, v10
+	WORD $0x4e28d48c // fadd.4s v12, v4, v8
+	FMOVQ F12, 32(R0)
+	WORD $0x4e28d4ac // fadd.4s v12, v5, v8
+	FMOVQ F12, 96(R0)
+	WORD $0x4e28d4cc // fadd.4s v12, v6, v8
+	FMOVQ F12, 160(R0)
+	WORD $0x4e28d4ec // fadd.4s v12, v7, v8
+	FMOVQ F12, 224(R0)
+	WORD $0x4e29d48c // fadd.4s v12, v4, v9
+	FMOVQ F12, 288(R0)
+	WORD $0x4e29d4ac // fadd.4s v12, v5, v9
+	FMOVQ F12, 352(R0)
+	WORD $0x4e29d4cc // fadd.4s v12, v6, v9
+	FMOVQ F12, 416(R0)
+	WORD $0x4e29d4ec // fadd.4s v12, v7, v9
+	FMOVQ F12, 480(R0)
+	WORD $0x4e2ad48c // fadd.4s v12, v4, v10
+	FMOVQ F12, 544(R0)
+	WORD $0x4e2ad4ac // fadd.4s v12, v5, v10
+	FMOVQ F12, 608(R0)
+	WORD $0x4e2ad4cc // fadd.4s v12, v6, v10
+	FMOVQ F12, 672(R0)
+	WORD $0x4e2ad4ec // fadd.4s v12, v7, v10
+	FMOVQ F12, 736(R0)
+	WORD $0x4e2bd48c // fadd.4s v12, v4, v11
+	FMOVQ F12, 800(R0)
+	WORD $0x4e2bd4ac // fadd.4s v12, v5, v11
+	FMOVQ F12, 864(R0)
+	WORD $0x4e2bd4cc // fadd.4s v12, v6, v11
+	FMOVQ F12, 928(R0)
+	WORD $0x4e2bd4ec // fadd.4s v12, v7, v11
+	FMOVQ F12, 992(R0)
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	FMOVQ 48(R1), F12
+	WORD $0x4f801185 // fmla.4s by lane 0 of the last: v5, v12, v0
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	FMOVQ 112(R1), F12
+	WORD $0x4f811186 // fmla.4s by lane 0 of the last: v6, v12, v1
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	FMOVQ 176(R1), F12
+	WORD $0x4f821189 // fmla.4s by lane 0 of the last: v9, v12, v2
+	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
+	FMOVQ 240(R1), F12
+	WORD $0x4f83118a // fmla.4s by lane 0 of the last: v10, v12, v3
+	WORD $0x4e26d4a7 // fadd.4s v7, v5, v6
+	WORD $0x4e2ad52b // fadd.4s v11, v9, v10
+	WORD $0x4e28d48c // fadd.4s v12, v4, v8
+	FMOVQ F12, 48(R0)
+	WORD $0x4e28d4ac // fadd.4s v12, v5, v8
+	FMOVQ F12, 112(R0)
+	WORD $0x4e28d4cc // fadd.4s v12, v6, v8
+	FMOVQ F12, 176(R0)
+	WORD $0x4e28d4ec // fadd.4s v12, v7, v8
+	FMOVQ F12, 240(R0)
+	WORD $0x4e29d48c // fadd.4s v12, v4, v9
+	FMOVQ F12, 304(R0)
+	WORD $0x4e29d4ac // fadd.4s v12, v5, v9
+	FMOVQ F12, 368(R0)
+	WORD $0x4e29d4cc // fadd.4s v12, v6, v9
+	FMOVQ F12, 432(R0)
+	WORD $0x4e29d4ec // fadd.4s v12, v7, v9
+	FMOVQ F12, 496(R0)
+	WORD $0x4e2ad48c // fadd.4s v12, v4, v10
+	FMOVQ F12, 560(R0)
+	WORD $0x4e2ad4ac // fadd.4s v12, v5, v10
+	FMOVQ F12, 624(R0)
+	WORD $0x4e2ad4cc // fadd.4s v12, v6, v10
+	FMOVQ F12, 688(R0)
+	WORD $0x4e2ad4ec // fadd.4s v12, v7, v10
+	FMOVQ F12, 752(R0)
+	WORD $0x4e2bd48c // fadd.4s v12, v4, v11
+	FMOVQ F12, 816(R0)
+	WORD $0x4e2bd4ac // fadd.4s v12, v5, v11
+	FMOVQ F12, 880(R0)
+	WORD $0x4e2bd4cc // fadd.4s v12, v6, v11
+	FMOVQ F12, 944(R0)
+	WORD $0x4e2bd4ec // fadd.4s v12, v7, v11
+	FMOVQ F12, 1008(R0)
+	ADD $1024, R0
+	ADD $256, R1
+	ADD $16, R2
+	SUBS $4, R3
+	BGT loop1
+	RET
+
+// func pickSubsetsNEON(c []float32, table []float32, masks []uint64, scales []float32, rows int, bias []float32, gate []float32, start int, finish int, scale float32)
+TEXT ·pickSubsetsNEON(SB), NOSPLIT, $0-172
+	MOVD $constants<>(SB), R16
+	MOVD c_base+0(FP), R0
+	MOVD table_base+24(FP), R1
+	MOVD masks_base+48(FP), R2
+	MOVD scales_base+72(FP), R3
+	MOVD rows+96(FP), R6
+
+loop1:
+	MOVD (R2), R4
+	WORD $0x6e201c00 // eor.16b v0, v0, v0
+	WORD $0x6e211c21 // eor.16b v1, v1, v1
+	WORD $0x6e221c42 // eor.16b v2, v2, v2
+	WORD $0x6e231c63 // eor.16b v3, v3, v3
+	UBFX $0, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 16(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 32(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 48(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $4, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 1024(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 1040(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 1056(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 1072(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $8, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 2048(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 2064(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 2080(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 2096(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $12, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 3072(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 3088(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 3104(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 3120(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $16, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 4096(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 4112(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 4128(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 4144(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $20, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 5120(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 5136(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 5152(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 5168(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $24, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 6144(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 6160(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 6176(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 6192(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $28, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 7168(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 7184(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 7200(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 7216(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $32, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 8192(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 8208(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 8224(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 8240(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $36, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 9216(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 9232(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 9248(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 9264(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $40, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 10240(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 10256(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 10272(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 10288(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $44, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 11264(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 11280(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 11296(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 11312(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $48, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 12288(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 12304(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 12320(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 12336(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $52, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 13312(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 13328(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 13344(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 13360(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $56, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 14336(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 14352(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 14368(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 14384(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	UBFX $60, R4, $4, R5
+	ADD R5<<6, R1, R5
+	FMOVQ 15360(R5), F8
+	WORD $0x4e28d400 // fadd.4s v0, v0, v8
+	FMOVQ 15376(R5), F8
+	WORD $0x4e28d421 // fadd.4s v1, v1, v8
+	FMOVQ 15392(R5), F8
+	WORD $0x4e28d442 // fadd.4s v2, v2, v8
+	FMOVQ 15408(R5), F8
+	WORD $0x4e28d463 // fadd.4s v3, v3, v8
+	MOVD start+152(FP), R7
+	CMP $0, R7
+	BNE skip2
+	WORD $0x6e241c84 // eor.16b v4, v4, v4
+	WORD $0x6e251ca5 // eor.16b v5, v5, v5
+	WORD $0x6e261cc6 // eor.16b v6, v6, v6
+	WORD $0x6e271ce7 // eor.16b v7, v7, v7
+
+skip2:
+	MOVD start+152(FP), R7
+	CMP $1, R7
+	BNE skip3
+	MOVD bias_base+104(FP), R7
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+
+skip3:
+	MOVD start+152(FP), R7
+	CMP $2, R7
+	BNE skip4
+	MOVD R0, R7
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+
+skip4:
+	FMOVS 0(R3), F8
+	WORD $0x4f881004 // fmla.4s by lane 0 of the last: v4, v0, v8
+	WORD $0x4f881025 // fmla.4s by lane 0 of the last: v5, v1, v8
+	WORD $0x4f881046 // fmla.4s by lane 0 of the last: v6, v2, v8
+	WORD $0x4f881067 // fmla.4s by lane 0 of the last: v7, v3, v8
+	MOVD finish+160(FP), R7
+	CMP $1, R7
+	BNE skip5
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	WORD $0x4e24f524 // fmax.4s v4, v9, v4
+	WORD $0x4e25f525 // fmax.4s v5, v9, v5
+	WORD $0x4e26f526 // fmax.4s v6, v9, v6
+	WORD $0x4e27f527 // fmax.4s v7, v9, v7
+
+skip5:
+	MOVD finish+160(FP), R7
+	CMP $2, R7
+	BNE skip6
+	MOVD gate_base+128(FP), R7
+	MOVWU scale+168(FP), R15
+	VDUP R15, V11.S4
+	ADD R0<<0, R7, R7
+	MOVD c_base+0(FP), R8
+	SUB R8, R7
+	WORD $0x6e291d29 // eor.16b v9, v9, v9
+	MOVD R7, R9
+	FMOVQ 0(R9), F10
+	WORD $0x6ea9e54a // fcmgt.4s v10, v10, v9
+	WORD $0x6e2bdc84 // fmul.4s v4, v4, v11
+	WORD $0x4e2a1c84 // and.16b v4, v4, v10
+	FMOVQ 16(R9), F10
+	WORD $0x6ea9e54a // fcmgt.4s v10, v10, v9
+	WORD $0x6e2bdca5 // fmul.4s v5, v5, v11
+	WORD $0x4e2a1ca5 // and.16b v5, v5, v10
+	FMOVQ 32(R9), F10
+	WORD $0x6ea9e54a // fcmgt.4s v10, v10, v9
+	WORD $0x6e2bdcc6 // fmul.4s v6, v6, v11
+	WORD $0x4e2a1cc6 // and.16b v6, v6, v10
+	FMOVQ 48(R9), F10
+	WORD $0x6ea9e54a // fcmgt.4s v10, v10, v9
+	WORD $0x6e2bdce7 // fmul.4s v7, v7, v11
+	WORD $0x4e2a1ce7 // and.16b v7, v7, v10
+
+skip6:
+	MOVD R0, R7
+	FMOVQ F4, 0(R7)
+	FMOVQ F5, 16(R7)
+	FMOVQ F6, 32(R7)
+	FMOVQ F7, 48(R7)
+	ADD $64, R0
+	ADD $8, R2
+	ADD $4, R3
+	SUBS $1, R6
+	BGT loop1
+	RET
+
 // func pairNEON(dst []float32, low []float32, high []float32, n int)
 TEXT ·pairNEON(SB), NOSPLIT, $0-80
 	MOVD $constants<>(SB), R16

@@ -43,6 +43,7 @@ type Pool struct {
 	work    func(task int)
 	round   atomic.Int64 // −1 closes the pool
 	pending atomic.Int32
+	alone   bool // the helpers are left to sleep
 }
 
 type slot struct {
@@ -69,8 +70,10 @@ func NewPool(tasks int) *Pool {
 
 // Run calls work once for each task and waits for all of them.
 func (p *Pool) Run(work func(task int)) {
-	if len(p.slots) == 1 {
-		work(0)
+	if len(p.slots) == 1 || p.alone {
+		for task := range p.slots {
+			work(task)
+		}
 		return
 	}
 	p.work = work

@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 func accelerated() []*Set {
 	x86 := &cpu.X86
 	switch {
-	case !x86.HasAVX2 || !x86.HasFMA || !x86.HasBMI1:
+	case !x86.HasAVX2 || !x86.HasFMA || !x86.HasBMI1 || !x86.HasBMI2:
 		return nil
 	case x86.HasAVX512F && x86.HasAVX512BW && x86.HasAVX512DQ && x86.HasAVX512VL:
 		if x86.HasAVX512BF16 {

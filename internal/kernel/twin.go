@@ -20,7 +20,8 @@ var twin = Set{
 	gather:  []variant[gatherFunc]{{1, gatherGo}},
 	scatter: []variant[scatterFunc]{{1, scatterGo}},
 
-	findZeros: findZerosGo, pair: pairGo, rowDots: rowDotsGo, transpose: transposeGo, runningSum: runningSumGo, countUpTo: countUpToGo,
+	findZeros: findZerosGo, sumSubsets: sumSubsetsGo, pickSubsets: pickSubsetsGo,
+	pair: pairGo, rowDots: rowDotsGo, transpose: transposeGo, runningSum: runningSumGo, countUpTo: countUpToGo,
 	squash: squashGo, squashSlope: squashSlopeGo, dropout: dropoutGo, crossEntropy: crossEntropyGo,
 	adam: adamGo, momentum: momentumGo, drain: drainGo, approach: approachGo, standardize: standardizeGo,
 	dot32: dotGo[float32], dot64: dotGo[float64], axpy32: axpyGo[float32], axpy64: axpyGo[float64],
@@ -124,6 +125,27 @@ func maskedGo(c, a, b []float32, masks []uint64, places []int32, rows, _, aStep 
 		for ; mask != 0; mask &= mask - 1 {
 			k := bits.TrailingZeros64(mask)
 			addScaled(rowOf(c, i), a[i*aStep+int(places[k])], rowOf(b, k))
+		}
+		finishRow(c, gate, i, finish, scale)
+	}
+}
+
+func sumSubsetsGo(table, strip, scales []float32, rows int) {
+	clear(table)
+	for i := range rows {
+		for subset := range 16 {
+			if subset>>(i%4)&1 == 1 {
+				addScaled(rowOf(table, i/4*16+subset), scales[i], rowOf(strip, i))
+			}
+		}
+	}
+}
+
+func pickSubsetsGo(c, table []float32, masks []uint64, scales []float32, rows int, bias, gate []float32, start Start, finish Finish, scale float32) {
+	for i, mask := range masks[:rows] {
+		startRow(rowOf(c, i), bias, start)
+		for nibble := range 16 {
+			addScaled(rowOf(c, i), scales[i], rowOf(table, nibble*16+int(mask>>(4*nibble)&15)))
 		}
 		finishRow(c, gate, i, finish, scale)
 	}

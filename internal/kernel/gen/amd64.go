@@ -10,7 +10,7 @@ import (
 	r "github.com/mmcloughlin/avo/reg"
 )
 
-// amd64 writes AVX2 with FMA and BMI1, or AVX-512 (F, BW, DQ, VL), through avo.
+// amd64 writes AVX2 with FMA, BMI1 and BMI2, or AVX-512 (F, BW, DQ, VL), through avo.
 type amd64 struct {
 	*build.Context
 	wide   bool
@@ -263,6 +263,15 @@ func (m *amd64) storeLaneMask(line []vec, _ vec, base reg) {
 	for j, v := range line {
 		m.VMOVMSKPS(m.v(v), r.EAX)
 		m.MOVB(r.AL, at(base, j))
+	}
+}
+
+func (m *amd64) addSubset(sums []vec, table, mask reg, nibble int, at reg, _ vec) {
+	offset := amd64Registers[at]
+	m.RORXQ(operand.U8((4*nibble-6)&63), amd64Registers[mask], offset)
+	m.ANDL(operand.U32(15*line), offset.As32())
+	for j, sum := range sums {
+		m.VADDPS(operand.Mem{Base: amd64Registers[table], Index: offset, Scale: 1, Disp: nibble*16*line + j*m.vectorBytes()}, m.v(sum), m.v(sum))
 	}
 }
 

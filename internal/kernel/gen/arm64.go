@@ -196,6 +196,15 @@ func (m *arm64) storeLaneMask(line []vec, scratch vec, base reg) {
 	m.storeByteMask(line[0], scratch, base, 0)
 }
 
+func (m *arm64) addSubset(sums []vec, table, mask reg, nibble int, at reg, scratch vec) {
+	m.emit("UBFX $%d, R%d, $4, R%d", 4*nibble, mask, at)
+	m.element(at, table, at, 6)
+	for j, sum := range sums {
+		m.load(scratch, at, nibble*16*line+j*m.vectorBytes())
+		m.apply(add, sum, sum, scratch)
+	}
+}
+
 func (m *arm64) transpose4(dst reg, dstOffset int, src reg, srcOffset int) {
 	for i := range 4 {
 		m.load(vec(i), src, srcOffset+i*line)

@@ -108,8 +108,9 @@ type machine interface {
 	applyUnary(o unary, dst, a vec)
 	shift(dst, a vec, left int) // 32-bit lanes; a negative count shifts right, filling with zeros
 	storeSum(src, scratch vec, base reg)
-	storeByteMask(src, scratch vec, base reg, offset int) // one bit for each byte
-	storeLaneMask(line []vec, scratch vec, base reg)      // one bit for each of the 16 lanes of a line
+	storeByteMask(src, scratch vec, base reg, offset int)                   // one bit for each byte
+	storeLaneMask(line []vec, scratch vec, base reg)                        // one bit for each of the 16 lanes of a line
+	addSubset(sums []vec, table, mask reg, nibble int, at reg, scratch vec) // adds line 16·nibble + that nibble's value
 	transpose4(dst reg, dstOffset int, src reg, srcOffset int)
 }
 

@@ -42,6 +42,8 @@ type tiled struct {
 var routines = []routine{
 	{"rowDots", "dst, a, weights []float32, rows, panels, aStride int", rowDots},
 	{"findZeros", "masks []uint64, strip []float32, quarter, rows int", findZeros},
+	{"sumSubsets", "table, strip, scales []float32, rows int", sumSubsets},
+	{"pickSubsets", "c, table []float32, masks []uint64, scales []float32, rows int, " + epilogue, pickSubsets},
 	{"pair", "dst, low, high []float32, n int", pair},
 	{"transpose", "dst, src []float32, blocks, dstStride int", transpose},
 	{"runningSum", "dst, src []float32, first, step, rows int", runningSum},
