@@ -8,6 +8,7 @@ import (
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/pipeline"
 	"example.com/rarebit/internal/safetext"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 	"example.com/rarebit/mlp"
 )
@@ -43,6 +44,11 @@ type Options struct {
 
 	Seed    uint64
 	Threads int // zero selects all cores
+	// Memory is the bytes to keep within, by way of temporary files. Zero selects three quarters of what the machine
+	// or container allows. Set GOMEMLIMIT too, or the garbage of a log that just fits may exceed it.
+	Memory int
+	// Checkpoint is a file to keep progress in, and to resume from. Remove it once the detector is saved.
+	Checkpoint string
 }
 
 // Figures judge a detector on one period. A figure that is undefined is NaN.
@@ -90,6 +96,8 @@ func Train(ctx context.Context, paths []string, o Options) (*Detector, *Report, 
 		Operating: pipeline.OperatingPoint{Budget: o.Budget, MaxFPR: o.MaxFPR, MinProbability: o.MinProbability, MinScore: o.MinScore},
 	}
 	in := &options.Input
+	options.Checkpoint, in.Space = o.Checkpoint, spill.New(o.Memory)
+	defer in.Space.Close()
 	in.Label, in.Time, in.Family, in.Weight, in.Drop, in.Use = o.Label, o.Time, o.Family, o.Weight, o.Drop, o.Use
 	in.Normal, in.Attack, in.Ignore = o.Normal, o.Attack, o.Ignore
 	in.TimeFormat, in.SkipBad, in.Threads, in.Stdin = o.TimeFormat, o.SkipBadLines, o.Threads, os.Stdin

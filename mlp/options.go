@@ -17,6 +17,14 @@ type Data struct {
 	Weights []float32 // how much each record counts in the loss; nil selects 1
 }
 
+// OnDisk is a training matrix that is too large to be read in a random order. It holds the negative class first,
+// and each class shuffled. Epochs take it in runs of 256 rows, and shuffle 256 runs together.
+type OnDisk interface {
+	dataset.Matrix[float32]
+	// Fetch tells that the rows [from, to) will be read soon.
+	Fetch(from, to int)
+}
+
 // FullBatch is the Options.Batch that puts every record in each step.
 const FullBatch = math.MaxInt32
 
@@ -68,10 +76,6 @@ type Options struct {
 	// the differences between neighbouring knots, so what one record teaches reaches the knots above it.
 	// That is the piecewise-linear encoding of Gorishniy et al. (2022), for two entries a number.
 	Ramps []Span
-
-	// InBlocks suits training data that lies on a disk, with the negative class first and each class in a
-	// random order. Epochs then read it in runs of 256 rows, and shuffle 256 runs together.
-	InBlocks bool
 
 	Precision Precision
 	Seed      uint64

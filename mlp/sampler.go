@@ -8,11 +8,13 @@ import (
 
 // sampler deals the records of each epoch, in shuffled windows.
 type sampler struct {
-	random  *rand.Rand
-	counts  [2]int // the records of each class
-	visited [2]int // how many of each an epoch visits
-	decks   [2]deck
-	order   []int32
+	random   *rand.Rand
+	counts   [2]int // the records of each class
+	visited  [2]int // how many of each an epoch visits
+	decks    [2]deck
+	order    []int32
+	skipping bool   // the batches will not be read
+	disk     OnDisk // nil for data in memory
 }
 
 // deck deals cards without end, each once before any comes again. A card is a run of records.
@@ -23,19 +25,19 @@ type deck struct {
 	from, to int     // what is left of the card in hand
 }
 
-// In blocks, a window of records comes from this many places on the disk, each of one run.
+// A window of records on a disk comes from this many runs.
 const blockRun, windowRuns = 256, 256
 
-func newSampler(data *Data, o *Options, random *rand.Rand) *sampler {
+func newSampler(data *Data, perClass int, random *rand.Rand) *sampler {
 	s := &sampler{random: random}
 	for _, y := range data.Y {
 		s.counts[class(y)]++
 	}
-	if s.visited = s.counts; o.PerClass > 0 {
-		s.visited = [2]int{min(s.counts[0], o.PerClass), min(s.counts[1], o.PerClass)}
+	if s.visited = s.counts; perClass > 0 {
+		s.visited = [2]int{min(s.counts[0], perClass), min(s.counts[1], perClass)}
 	}
-	switch {
-	case o.InBlocks:
+	switch s.disk, _ = data.X.(OnDisk); {
+	case s.disk != nil:
 		s.decks = [2]deck{blocks(0, s.counts[0]), blocks(s.counts[0], len(data.Y))}
 	case s.visited == s.counts:
 		s.order = make([]int32, len(data.Y))
@@ -74,7 +76,7 @@ func (s *sampler) weights() (factors [2]float64) {
 // epoch yields the batches of the next epoch.
 func (s *sampler) epoch(batch int) iter.Seq[[]int32] {
 	window := s.size()
-	if s.decks[0].run == blockRun {
+	if s.disk != nil {
 		window = (blockRun*windowRuns + batch - 1) / batch * batch
 	}
 	return func(yield func([]int32) bool) {
@@ -100,7 +102,9 @@ func (s *sampler) deal(order []int32, d *deck, count int) []int32 {
 	for range count {
 		if d.from == d.to {
 			d.from, d.next = int(s.draw(d.cards, d.next)), (d.next+1)%len(d.cards)
-			d.to = min(d.from+d.run, d.end)
+			if d.to = min(d.from+d.run, d.end); s.disk != nil && !s.skipping {
+				s.disk.Fetch(d.from, d.to)
+			}
 		}
 		order, d.from = append(order, int32(d.from)), d.from+1
 	}

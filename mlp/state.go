@@ -41,10 +41,12 @@ func (r *run) resume(s *State) error {
 	}
 	r.History, r.BestEpoch, r.firstLoss = slices.Clone(s.History), s.BestEpoch, s.FirstLoss
 	r.stepper.publishAll()
+	r.sampler.skipping = true
 	for range s.History {
 		for range r.sampler.epoch(r.options.Batch) {
 			r.stepper.optimizer.Count++
 		}
 	}
+	r.sampler.skipping = false
 	return nil
 }

@@ -101,8 +101,8 @@ func newRun(train, valid *Data, options Options) (*run, error) {
 		return nil, errors.New("training data: it needs records of both classes, with weights above zero")
 	}
 
-	if o.InBlocks && slices.Contains(train.Y[slices.Index(train.Y, true):], false) {
-		return nil, errors.New("training data: to be read in blocks, it must have the negative class first")
+	if _, onDisk := train.X.(OnDisk); onDisk && slices.Contains(train.Y[slices.Index(train.Y, true):], false) {
+		return nil, errors.New("training data: on a disk, it must have the negative class first")
 	}
 
 	r := &run{Result: Result{PosWeight: o.PosWeight}, options: o, meanWeight: (classes[0] + classes[1]) / float64(len(train.Y))}
@@ -118,7 +118,7 @@ func newRun(train, valid *Data, options Options) (*run, error) {
 			net.layout.output().bias(net.params)[0] = float32(math.Log(r.PosWeight * classes[1] / classes[0]))
 		}
 	}
-	r.sampler = newSampler(train, o, rand.New(rand.NewPCG(o.Seed, 2)))
+	r.sampler = newSampler(train, o.PerClass, rand.New(rand.NewPCG(o.Seed, 2)))
 	o.Batch = min(o.Batch, r.sampler.size())
 	weights := r.sampler.weights()
 	r.stepper = newStepper(net, o.Start == nil, train, [2]float64{weights[0], weights[1] * r.PosWeight}, o.Batch, o)
@@ -160,13 +160,13 @@ func (r *run) epoch(ctx context.Context) error {
 		r.BestEpoch = e.Epoch
 		copy(r.Network.params, net.params)
 	}
-	if r.History = append(r.History, e); o.OnState != nil {
-		if err := o.OnState(r.state); err != nil {
+	if r.History = append(r.History, e); o.OnEpoch != nil {
+		if err := o.OnEpoch(e); err != nil {
 			return err
 		}
 	}
-	if o.OnEpoch != nil {
-		return o.OnEpoch(e)
+	if o.OnState != nil {
+		return o.OnState(r.state)
 	}
 	return nil
 }

@@ -111,15 +111,19 @@ func TestEarlyStoppingReturnsTheBestWeights(t *testing.T) {
 		best := r.History[r.BestEpoch-1]
 		Equal(t, "epochs after the best", len(r.History)-r.BestEpoch, 20)
 		Equal(t, "a better epoch exists", slices.ContainsFunc(r.History, func(e Epoch) bool { return better(e, best) }), false)
-		Equal(t, "the returned network's AP", metric.Rank(Must(r.Network.Scores(valid.X, 0))(t), valid.Y).AP(), best.ValidAP)
+		Equal(t, "the returned network's AP", metric.Rank(nil, Must(r.Network.Scores(valid.X, 0))(t), valid.Y).AP(), best.ValidAP)
 	}
 }
+
+type onDisk struct{ mixedRows }
+
+func (onDisk) Fetch(int, int) {}
 
 func TestSamplingKeepsTheExpectedLossAndVisitsEveryRecord(t *testing.T) {
 	const records, attacks = 200_100, 50_025
 	data := Data{Y: slices.Concat(make([]bool, records-attacks), slices.Repeat([]bool{true}, attacks))}
-	for _, inBlocks := range []bool{false, true} {
-		s, visits := newSampler(&data, &Options{PerClass: attacks, InBlocks: inBlocks}, rand.New(rand.NewPCG(1, 1))), make([]int, records)
+	for _, data.X = range []dataset.Matrix[float32]{nil, onDisk{}} {
+		s, visits := newSampler(&data, attacks, rand.New(rand.NewPCG(1, 1))), make([]int, records)
 		var weights [2]float64
 		steps := 0
 		for range 3 {

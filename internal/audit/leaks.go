@@ -7,6 +7,7 @@ import (
 
 	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 )
 
@@ -20,14 +21,7 @@ type Giveaway struct {
 // rate of each bin is learnt on half the sample, and scores the other half.
 func Giveaways(t *table.Table, rows []int32, isAttack func(int32) bool, columns []int, threads int) []Giveaway {
 	const perClass, fewestAttacks, nearly = 2000, 10, 0.95
-	var classes [2][]int32
-	for _, i := range rows {
-		if isAttack(i) {
-			classes[1] = append(classes[1], i)
-		} else {
-			classes[0] = append(classes[0], i)
-		}
-	}
+	classes, totals := table.SpreadClasses(rows, isAttack, perClass)
 	found := []Giveaway{}
 	if min(len(classes[0]), len(classes[1])) < fewestAttacks {
 		return found
@@ -36,9 +30,9 @@ func Giveaways(t *table.Table, rows []int32, isAttack func(int32) bool, columns 
 	var attack []bool
 	var weights []float32
 	for class, all := range classes {
-		picked := t.SampleRows(table.Spread(all, perClass))
+		picked := t.SampleRows(all)
 		sample, attack = append(sample, picked...), append(attack, slices.Repeat([]bool{class == 1}, len(picked))...)
-		weights = append(weights, slices.Repeat([]float32{float32(len(all)) / float32(len(picked))}, len(picked))...)
+		weights = append(weights, slices.Repeat([]float32{float32(totals[class]) / float32(len(picked))}, len(picked))...)
 	}
 	cells, figures := t.Gather(sample), make([]float64, len(columns))
 	rankings := make([]metric.Ranking, kernel.Threads(threads))
@@ -102,19 +96,21 @@ func heldOutRates(cells []table.Cell, attack []bool) []float32 {
 
 // Duplicates are the records that are equal in every feature.
 type Duplicates struct {
-	group  []int32
-	groups int
+	group []int32
+	space *spill.Space
 }
 
 // FindDuplicates compares the records of t in the given columns.
 func FindDuplicates(t *table.Table, columns []int, threads int) Duplicates {
-	group, groups := table.Twins(t.Hashes(columns, threads))
-	return Duplicates{group, groups}
+	hashes := t.Hashes(columns, threads)
+	defer spill.Free(t.Space, hashes)
+	return Duplicates{table.Twins(t.Space, hashes), t.Space}
 }
 
 // Conflicts counts the rows that have a duplicate, among them, with the other label.
 func (d Duplicates) Conflicts(isAttack func(int32) bool, parts ...[]int32) (count int) {
-	labels := make([]uint8, d.groups)
+	labels := spill.Make[uint8](d.space, len(d.group))
+	defer spill.Free(d.space, labels)
 	for _, rows := range parts {
 		for _, i := range rows {
 			if isAttack(i) {
@@ -140,11 +136,19 @@ type Overlap struct {
 }
 
 // Overlap removes from the ranking of the judged rows those with a duplicate among the trained ones.
-func (d Duplicates) Overlap(trained, judged []int32, ranking *metric.Ranking) *Overlap {
-	known := make([]bool, d.groups)
-	for _, i := range trained {
-		known[d.group[i]] = true
+func (d Duplicates) Overlap(ranking *metric.Ranking, judged []int32, trained ...[]int32) *Overlap {
+	known, repeated := spill.Make[bool](d.space, len(d.group)), spill.Make[bool](d.space, len(judged))
+	defer spill.Free(d.space, known)
+	defer spill.Free(d.space, repeated)
+	for _, rows := range trained {
+		for _, i := range rows {
+			known[d.group[i]] = true
+		}
 	}
-	fresh := ranking.Filter(func(k int) bool { return !known[d.group[judged[k]]] })
+	for k, i := range judged {
+		repeated[k] = known[d.group[i]]
+	}
+	fresh := ranking.Filter(func(k int) bool { return !repeated[k] })
+	defer fresh.Free()
 	return &Overlap{ranking.Records - fresh.Records, ranking.Attacks - fresh.Attacks, metric.Figure(fresh.AP())}
 }

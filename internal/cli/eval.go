@@ -67,7 +67,7 @@ func (a *app) runEvaluation(ctx context.Context, args []string, e *evaluating) (
 	if err := safefile.Check([]string{e.page}, slices.Concat(args, e.TrainedOn, []string{e.AgainstName, e.Labels})...); err != nil {
 		return err
 	}
-	frugalCollector()
+	e.Space = a.space()
 	if e.Seed = a.seed; e.ScoreColumn == "" {
 		if len(args) < 2 {
 			return pipeline.Usagef("eval takes a model and one or more labelled files; with --score-column, files alone")

@@ -8,6 +8,7 @@ import (
 
 	"example.com/rarebit/internal/pipeline"
 	"example.com/rarebit/internal/table"
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -64,6 +65,26 @@ func lowered(target *string) parsed {
 	}
 }
 
+// memoryFlag declares the limit of the commands that hold a whole log.
+func (a *app) memoryFlag(flags *pflag.FlagSet) {
+	flags.Var(parsed(func(text string) error {
+		const least = 1 << 20
+		size, err := humanize.ParseBytes(text)
+		if a.memory = int(min(size, 1<<62)); err != nil || size < least {
+			return errors.New("give a size with its unit, such as 2GiB or 500MB")
+		}
+		return nil
+	}), "memory", "keep within this `size`, such as 2GiB, using temporary files (default: 3/4 of what the machine or container allows)")
+}
+
+// partFlag declares the share of each file to read.
+func partFlag(flags *pflag.FlagSet, part *table.Part) {
+	flags.Var(parsed(func(text string) (err error) {
+		*part, err = table.ParsePart(text)
+		return err
+	}), "part", "read only part `K/N` of each file, so that N processes can share it")
+}
+
 // readFlags declares how files are read.
 func (a *app) readFlags(c *cobra.Command, o *table.Options) {
 	flags := c.Flags()
@@ -105,6 +126,7 @@ func (a *app) inputFlags(c *cobra.Command, in *pipeline.Input) {
 	}), "time-format", "the clock's `spelling`, as for strptime: '%d/%m/%Y %H:%M'")
 	flags.BoolVar(&in.SkipBad, "skip-bad-lines", false, "leave out lines that cannot be read, and count them")
 	a.readFlags(c, &in.Options)
+	a.memoryFlag(flags)
 }
 
 func featureFlags(flags *pflag.FlagSet, in *pipeline.Input) {

@@ -37,6 +37,7 @@ func (a *app) inspect() *cobra.Command {
 					return err
 				}
 			}
+			in.Space = a.space()
 			s, err := pipeline.Inspect(ctx, paths, &in)
 			if err != nil {
 				return err

@@ -15,6 +15,7 @@ import (
 	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/pipeline"
 	"example.com/rarebit/internal/safetext"
+	"example.com/rarebit/internal/spill"
 	_ "example.com/rarebit/parquet" // the command reads every format
 	"github.com/spf13/cobra"
 )
@@ -25,6 +26,7 @@ type app struct {
 	json     bool
 	seed     uint64
 	threads  int
+	memory   int
 	started  bool // the call was understood, so a later error is a failure and not a wrong call
 }
 
@@ -75,7 +77,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 	flags.Uint64Var(&a.seed, "seed", 0, "the seed `N` of every random choice")
 	flags.IntVar(&a.threads, "threads", 0, "use `N` threads (default: every core that the process may use)")
-	root.AddCommand(a.demo(), a.inspect(), a.train(), a.tune(), a.eval(), a.score(), a.serve(), a.export(), a.svm())
+	root.AddCommand(a.demo(), a.inspect(), a.train(), a.tune(), a.eval(), a.score(), a.serve(), a.export(), a.svm(), a.task())
 	return root
 }
 
@@ -99,13 +101,16 @@ func (a *app) run(action func(ctx context.Context, args []string) error) func(*c
 
 var ballast []byte
 
-// frugalCollector keeps garbage to a small share of a large table, where Go would let it double. Cells hold no
-// pointers, so a collection is cheap. The ballast is never touched; it spaces collections out while the heap is small.
-func frugalCollector() {
+// space returns the room for a command that holds a log. The files that it spills end with the process.
+//
+// It also keeps garbage to a small share of a large table, where Go would let it double. Cells hold no pointers, so
+// a collection is cheap. The ballast is never touched; it spaces collections out while the heap is small.
+func (a *app) space() *spill.Space {
 	if os.Getenv("GOGC") == "" && ballast == nil {
 		ballast = make([]byte, 256<<20)
 		debug.SetGCPercent(6)
 	}
+	return spill.New(a.memory)
 }
 
 // print writes value as JSON if that was asked for, and otherwise calls text.

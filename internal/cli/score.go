@@ -37,6 +37,7 @@ reported and gets empty cells, and the exit status is then 1.`,
 		return nil
 	}), "format", "the output's `format`: csv or jsonl (default csv; --json means jsonl)")
 	a.readFlags(c, &o.Options)
+	partFlag(flags, &o.Part)
 	c.Args = cobra.MatchAll(c.Args, func(*cobra.Command, []string) error {
 		if flags.Changed("top") && o.Top < 1 {
 			return pipeline.Usagef("--top is %d; it must be 1 or more", o.Top)

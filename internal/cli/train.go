@@ -37,6 +37,8 @@ func (a *app) trainingFlags(c *cobra.Command, t *training) {
 	baseRateFlag(flags, &t.BaseRate)
 	flags.Var(lowered(&t.Baseline), "baseline", "the `model` to report beside a network: logistic or none (default logistic)")
 	flags.StringVar(&t.from, "from", "", "continue from an earlier `model`, keeping its features")
+	flags.StringVar(&t.Checkpoint, "checkpoint", "", "keep progress in this `file`, and resume from it if it exists; it is removed at the end")
+	clusterFlag(flags, &t.Options)
 	a.inputFlags(c, &t.Input)
 	featureFlags(flags, &t.Input)
 	t.Settings = pipeline.Settings{}
@@ -61,8 +63,8 @@ func (t *training) begin(a *app, paths []string) (err error) {
 	if err := t.Check(); err != nil {
 		return err
 	}
-	frugalCollector()
-	return cmp.Or(safefile.Check([]string{t.output, t.page}, slices.Concat(paths, []string{t.Valid, t.Test, t.Labels})...), safefile.Check([]string{t.page}, t.from))
+	t.Space = a.space()
+	return cmp.Or(safefile.Check([]string{t.output, t.page, t.Checkpoint}, slices.Concat(paths, []string{t.Valid, t.Test, t.Labels})...), safefile.Check([]string{t.page, t.Checkpoint}, t.from))
 }
 
 // rescue saves the best weights of an interrupted run, under a name that is not in use.
@@ -122,6 +124,9 @@ func (a *app) runTraining(ctx context.Context, paths []string, t *training) erro
 func (a *app) save(t *training, m *model.Model, r *pipeline.Report, runs []report.Run) error {
 	if err := m.Save(t.output); err != nil {
 		return err
+	}
+	if info, err := os.Stat(t.Checkpoint); err == nil && info.Mode().IsRegular() {
+		os.Remove(t.Checkpoint)
 	}
 	a.warnOfInput(r.Repairs, r.Surprises)
 	if a.warn(r.Notes...); t.page == "" {

@@ -30,6 +30,8 @@ Without, it searches networks and linear models until the time limit. Only the w
 		return err
 	}), "try", "a setting and its `values`, such as dropout=0,0.5 or hidden=64,64x64; may be repeated")
 	c.Flags().DurationVar(&o.TimeLimit, "time-limit", 0, "end after this `time`, such as 30s (default 1m for a search, none with --try)")
+	c.Flags().IntVar(&o.Trials, "trials", 0, "end a search after `N` trials, with no time limit unless one is given (default 120)")
+	c.MarkFlagsMutuallyExclusive("try", "trials")
 	a.trainingFlags(c, &t)
 	return c
 }
@@ -37,6 +39,9 @@ Without, it searches networks and linear models until the time limit. Only the w
 func (a *app) runTuning(ctx context.Context, paths []string, t *training, o *tune.Options) error {
 	if o.TimeLimit < 0 {
 		return pipeline.Usagef("--time-limit is %v; it must be above 0", o.TimeLimit)
+	}
+	if o.Trials < 0 {
+		return pipeline.Usagef("--trials is %d; it must be above 0", o.Trials)
 	}
 	if err := t.begin(a, paths); err != nil {
 		return err

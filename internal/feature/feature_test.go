@@ -20,7 +20,7 @@ func encoded(t *testing.T, recipe Recipe, isNumber bool, trained, others string)
 	for i := range rows {
 		rows[i] = int32(i)
 	}
-	e := Must(Fit(&Training{log, rows[:n], func(int32) bool { return false }, log.Profiles(rows[:n], 1), []Source{{0, isNumber}}, 1}, recipe))(t)
+	e := Must(Fit(&Training{log, rows[:n], rows[:n], nil, func(int32) bool { return false }, log.Profiles(rows[:n], 1), []Source{{0, isNumber}}, 1}, recipe))(t)
 	var block dataset.Block[float32]
 	e.View(log, rows).Read(&block, rows[n:])
 	return e, block.Rows

@@ -25,6 +25,8 @@ type Source struct {
 type Training struct {
 	Table    *table.Table
 	Rows     []int32
+	Sampled  []int32 // those whose cells the profiles hold
+	Attacks  []int32 // a sample of those of the period
 	IsAttack func(row int32) bool
 	Profiles []table.Profile // over Rows
 	Sources  []Source
@@ -38,14 +40,7 @@ const (
 
 // Fit returns the encoder for the training records.
 func Fit(t *Training, recipe Recipe) (*Encoder, error) {
-	const mostAttacks = 1 << 13
-	var attacks []int32
-	for _, i := range t.Rows {
-		if t.IsAttack(i) {
-			attacks = append(attacks, i)
-		}
-	}
-	sampled, attackCells := t.Table.SampleRows(t.Rows), t.Table.Gather(t.Table.SampleRows(table.Spread(attacks, mostAttacks)))
+	sampled, attackCells := t.Sampled, t.Table.Gather(t.Table.SampleRows(t.Attacks))
 	e := &Encoder{Features: make([]Feature, len(t.Sources)), Clip: recipe.Clip}
 	kernel.Each(t.Threads, len(t.Sources), func(_, k int) {
 		c := t.Sources[k].Column

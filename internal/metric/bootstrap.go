@@ -20,20 +20,20 @@ type Blocks struct {
 	Count int
 }
 
-// RandomBlocks deals independent records into blocks.
-func RandomBlocks(records int, seed uint64) Blocks {
-	b, random := Blocks{make([]uint8, records), min(records, 256)}, rand.NewPCG(seed, 0xb10c)
+// randomBlocks deals independent records into blocks. of has a place for each.
+func randomBlocks(of []uint8, seed uint64) Blocks {
+	b, random := Blocks{of, min(len(of), 256)}, rand.NewPCG(seed, 0xb10c)
 	for i := range b.Of {
-		if b.Of[i] = uint8(i); records > 256 {
+		if b.Of[i] = uint8(i); len(of) > 256 {
 			b.Of[i] = uint8(random.Uint64())
 		}
 	}
 	return b
 }
 
-// TimeBlocks cuts records into about ∛n runs of consecutive times and equal size, from 20 to 100 of
+// timeBlocks cuts records into about ∛n runs of consecutive times and equal size, from 20 to 100 of
 // them. Records with one time share a block. The edges come from a sample, so times need no order.
-func TimeBlocks(times []int64) Blocks {
+func timeBlocks(of []uint8, times []int64) Blocks {
 	const sampleSize = 1 << 14
 	var sample []int64
 	for i := 0; i < len(times); i += len(times)/sampleSize + 1 {
@@ -48,7 +48,7 @@ func TimeBlocks(times []int64) Blocks {
 		}
 	}
 	lasts = slices.Compact(lasts)
-	b, block := Blocks{make([]uint8, len(times)), len(lasts) + 1}, 0
+	b, block := Blocks{of, len(lasts) + 1}, 0
 	for i, t := range times {
 		if block > 0 && t <= lasts[block-1] || block < len(lasts) && t > lasts[block] {
 			block, _ = slices.BinarySearch(lasts, t)

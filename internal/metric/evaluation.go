@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"example.com/rarebit/internal/spill"
 )
 
 // Scored is a set of labelled records with their scores. All but the first two fields are optional.
@@ -22,6 +24,7 @@ type Scored struct {
 
 	BaseRate float64 // the user's real share of attacks
 	Seed     uint64
+	Space    *spill.Space
 }
 
 // Evaluation is the verdict on a set of scores.
@@ -107,22 +110,23 @@ func (r *Ranking) whyUndefined() string {
 func Evaluate(s *Scored) *Evaluation {
 	e := &Evaluation{scored: s, Resampled: "records", AlertsPerDay: Undefined, Days: Undefined, PrecisionAt: map[string]Figure{}, RecallAt: map[string]Figure{}}
 	var beside sync.WaitGroup
+	defer beside.Wait()
+	blockOf := spill.Make[uint8](s.Space, len(s.Scores))
 	beside.Go(func() {
 		if s.Times != nil {
-			e.blocks, e.Resampled = TimeBlocks(s.Times), "blocks of time"
+			e.blocks, e.Resampled = timeBlocks(blockOf, s.Times), "blocks of time"
 		} else {
-			e.blocks = RandomBlocks(len(s.Scores), s.Seed)
+			e.blocks = randomBlocks(blockOf, s.Seed)
 		}
 		e.Calibration = s.reliability()
 	})
-	r := Rank(s.Scores, s.Attack)
+	r := Rank(s.Space, s.Scores, s.Attack)
 	beside.Wait()
 	beside.Go(func() {
 		e.samples = r.ResampledAP(e.blocks, s.Seed)
 		low, high := Interval(e.samples)
 		e.APInterval = [2]Figure{Figure(low), Figure(high)}
 	})
-	defer beside.Wait()
 
 	e.Ranking, e.Records, e.Attacks, e.BaseRate, e.Reason = r, r.Records, r.Attacks, ratio(r.Attacks, r.Records), r.whyUndefined()
 	e.AP, e.ROCAUC, e.Operation, e.Families = Figure(r.AP()), Figure(r.ROCAUC()), r.operation(s.Threshold), s.families(r)
@@ -226,7 +230,7 @@ type Comparison struct {
 
 // Compare judges other scores for the records that e evaluated, on the same resamples.
 func (e *Evaluation) Compare(name string, other []float32) *Comparison {
-	r := Rank(other, e.scored.Attack)
+	r := Rank(e.scored.Space, other, e.scored.Attack)
 	differences := r.ResampledAP(e.blocks, e.scored.Seed)
 	for i := range differences {
 		differences[i] = e.samples[i] - differences[i]

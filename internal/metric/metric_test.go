@@ -19,7 +19,7 @@ func TestFiguresEqualScikitLearn(t *testing.T) {
 		Attack                 []bool
 		AP, ROCAUC, WeightedAP float64
 	}](t, "testdata/sklearn.json") {
-		r := Rank(c.Scores, c.Attack)
+		r := Rank(nil, c.Scores, c.Attack)
 		Near(t, "AP", r.AP(), c.AP, 1e-12)
 		Near(t, "ROC AUC", r.ROCAUC(), c.ROCAUC, 1e-12)
 		r.Reset(c.Scores, c.Attack, c.Weights)
@@ -28,7 +28,7 @@ func TestFiguresEqualScikitLearn(t *testing.T) {
 }
 
 func TestThresholdsByHand(t *testing.T) {
-	r := Rank([]float32{9, 8, 5, 5, 5, -1}, []bool{true, true, true, false, false, false})
+	r := Rank(nil, []float32{9, 8, 5, 5, 5, -1}, []bool{true, true, true, false, false, false})
 	Equal(t, "the best F1's threshold", r.BestF1(), 6.5)
 	Equal(t, "the point at a rate of 1/3", r.AtFalsePositiveRate(1.0/3), Point{8, 2, 0})
 	Equal(t, "the point at a rate of 2/3", r.AtFalsePositiveRate(2.0/3), Point{5, 3, 2})
@@ -89,7 +89,7 @@ func TestIntervalCoversTheTruth(t *testing.T) {
 
 func TestBandsChangeAResampleLittle(t *testing.T) {
 	s := draw(rand.New(rand.NewPCG(2, 2)), 100_000)
-	blocks, r := TimeBlocks(s.Times), Rank(s.Scores, s.Attack)
+	blocks, r := timeBlocks(make([]uint8, len(s.Times)), s.Times), Rank(nil, s.Scores, s.Attack)
 	times, weights := slices.Repeat([]float32{2, 0, 1}, blocks.Count)[:blocks.Count], make([]float32, len(s.Scores))
 	for i, block := range blocks.Of {
 		weights[i] = times[block]
@@ -129,7 +129,7 @@ func TestCalibrateFindsTheSigmoid(t *testing.T) {
 
 func TestNarrowKeepsOrderAndTies(t *testing.T) {
 	threshold := 1 - 2e-12
-	x := Narrow([]float64{1 - 1e-12, 0.1, 1 - 3e-12, 0.1, 1 - 2e-12, math.Inf(1)}, &threshold)
+	x := Narrow(nil, []float64{1 - 1e-12, 0.1, 1 - 3e-12, 0.1, 1 - 2e-12, math.Inf(1)}, &threshold)
 	Equal(t, "the order", x[1] == x[3] && x[3] < x[2] && x[2] < x[4] && x[4] < x[0] && x[0] < x[5], true)
 	Equal(t, "the threshold", float32(threshold), x[4])
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"example.com/rarebit/internal/spill"
 )
 
 const day = 24 * time.Hour
@@ -63,7 +65,8 @@ type Period struct {
 }
 
 func (s *Scored) periods(all *Ranking) []Period {
-	calendar, of := NewCalendar(slices.Min(s.Times), slices.Max(s.Times)), make([]uint8, len(s.Times))
+	calendar, of := NewCalendar(slices.Min(s.Times), slices.Max(s.Times)), spill.Make[uint8](s.Space, len(s.Times))
+	defer spill.Free(s.Space, of)
 	for i, at := range s.Times {
 		of[i] = uint8(calendar.Of(at))
 	}
@@ -72,6 +75,7 @@ func (s *Scored) periods(all *Ranking) []Period {
 		if r.Records > 0 {
 			periods = append(periods, Period{calendar.Begin(k), r.Records, r.Attacks, Figure(r.AP()), r.whyUndefined(), r.operation(s.Threshold)})
 		}
+		r.Free()
 	}
 	return periods
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/spill"
 )
 
 // Ranking is a set of labelled scores, sorted from the highest down.
@@ -16,20 +17,30 @@ type Ranking struct {
 
 	keys, spare []uint64 // the score's order in the high half, then the record's index, then its label
 	weights     []float32
+	space       *spill.Space
 }
 
 // Rank sorts the scores, none of which may be NaN.
-func Rank(scores []float32, attack []bool) *Ranking {
-	r := &Ranking{keys: kernel.Large[uint64](len(scores)), spare: kernel.Large[uint64](len(scores))}
-	r.Reset(scores, attack, nil)
+func Rank(space *spill.Space, scores []float32, attack []bool) *Ranking {
+	return RankWeighted(space, scores, attack, nil)
+}
+
+// RankWeighted is Rank with the weights of Reset.
+func RankWeighted(space *spill.Space, scores []float32, attack []bool, weights []float32) *Ranking {
+	r := &Ranking{keys: spill.Make[uint64](space, len(scores)), spare: spill.Make[uint64](space, len(scores)), space: space}
+	r.Reset(scores, attack, weights)
+	spill.Free(space, r.spare)
 	r.spare = nil
 	return r
 }
 
+// Free gives back the room of a ranking that is no longer needed.
+func (r *Ranking) Free() { spill.Free(r.space, r.keys) }
+
 // Narrow rounds scores to float32 without making new ties: where two would meet, as probabilities near 1 do,
 // the higher moves up by the least step. If threshold is not nil, it is moved along with them.
-func Narrow(scores []float64, threshold *float64) []float32 {
-	narrow, exact := make([]float32, len(scores)), true
+func Narrow(space *spill.Space, scores []float64, threshold *float64) []float32 {
+	narrow, exact := spill.Make[float32](space, len(scores)), true
 	for i, x := range scores {
 		narrow[i] = float32(min(max(x, -math.MaxFloat32/2), math.MaxFloat32/2))
 		exact = exact && float64(narrow[i]) == x
@@ -37,8 +48,8 @@ func Narrow(scores []float64, threshold *float64) []float32 {
 	if exact {
 		return narrow
 	}
-	r := &Ranking{}
-	r.Reset(narrow, make([]bool, len(scores)), nil)
+	r := Rank(space, narrow, spill.Make[bool](space, len(scores)))
+	defer r.Free()
 	slices.Reverse(r.keys)
 	value := func(key uint64) float64 { return scores[uint32(key)>>1] }
 	for from, to := 0, 0; from < len(r.keys); from = to {
@@ -117,7 +128,7 @@ func (r *Ranking) Points() iter.Seq[Point] {
 
 // Filter returns the ranking of the records that keep accepts.
 func (r *Ranking) Filter(keep func(record int) bool) *Ranking {
-	kept := &Ranking{weights: r.weights}
+	kept := &Ranking{keys: spill.Make[uint64](r.space, r.Records)[:0], weights: r.weights, space: r.space}
 	for _, key := range r.keys {
 		if keep(int(uint32(key) >> 1)) {
 			kept.keys = append(kept.keys, key)
@@ -135,7 +146,7 @@ func (r *Ranking) Partition(group []uint8, parts int) []Ranking {
 		rankings[g].Records++
 	}
 	for g := range rankings {
-		rankings[g].keys, rankings[g].weights = kernel.Large[uint64](rankings[g].Records)[:0], r.weights
+		rankings[g] = Ranking{Records: rankings[g].Records, keys: spill.Make[uint64](r.space, rankings[g].Records)[:0], weights: r.weights, space: r.space}
 	}
 	for _, key := range r.keys {
 		part := &rankings[group[uint32(key)>>1]]

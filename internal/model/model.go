@@ -126,7 +126,7 @@ func (m *Model) NewScorer() *Scorer { return &Scorer{network: m.Network.NewScore
 
 // Score writes the score of each record to dst. surprises may be nil.
 func (s *Scorer) Score(dst []float32, b *feature.Binding, records []table.Record, surprises feature.Surprises) {
-	const tile = 132 // encoded records stay in the cache
+	const tile = 128 // encoded records stay in the cache
 	for from := 0; from < len(records); from += tile {
 		b.Encode(&s.encoded, records[from:min(from+tile, len(records))], surprises)
 		s.network.Score(dst[from:], s.encoded.Rows)

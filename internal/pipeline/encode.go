@@ -6,6 +6,7 @@ import (
 
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/feature"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 	"example.com/rarebit/mlp"
 )
@@ -14,76 +15,121 @@ import (
 type encoding struct {
 	*feature.Encoder
 	job    *Job
-	stored sync.Map // from sampleKey to a function that makes the sample once
+	stored sync.Map // from sampleKey to a function that makes the matrix once
 }
 
 // once returns what build gave the first time that key was asked for.
-func once[K comparable, V any](cache *sync.Map, key K, build func() (V, error)) (V, error) {
-	get, _ := cache.LoadOrStore(key, sync.OnceValues(build))
-	return get.(func() (V, error))() //nolint:forcetypeassert // stored just above
+func once[K comparable, V any](cache *sync.Map, key K, build func() V) V {
+	get, _ := cache.LoadOrStore(key, sync.OnceValue(build))
+	return get.(func() V)() //nolint:forcetypeassert // stored just above
 }
 
 func (j *Job) encode(recipe feature.Recipe) (*encoding, error) {
-	return once(&j.encodings, recipe, func() (*encoding, error) {
+	type outcome struct {
+		*encoding
+		error
+	}
+	o := once(&j.encodings, recipe, func() outcome {
 		if j.Options.From != nil {
-			return &encoding{Encoder: j.Options.From.Encoder, job: j}, nil
+			return outcome{&encoding{Encoder: j.Options.From.Encoder, job: j}, nil}
 		}
 		e, err := feature.Fit(&j.training, recipe)
-		return &encoding{Encoder: e, job: j}, err
+		return outcome{&encoding{Encoder: e, job: j}, err}
 	})
+	return o.encoding, o.error
 }
 
+// sampleKey names the training or validation period, with at most perClass records of each class if that is not 0.
 type sampleKey struct {
 	validation bool
 	perClass   int
 }
 
-// storedBytes is the most memory that one encoded period may take. Larger ones are encoded as they are read.
-const storedBytes = 40 << 20
+// sample is records to learn from or to measure on.
+type sample struct {
+	mlp.Data              // without its matrix
+	rows     []int32      // of the job's table
+	copied   *table.Table // the same records in that order, if the job's table is spilled
+}
 
-// data returns the training or validation period, with at most perClass records of each class if that is
-// not 0. Weights restore the classes' shares and average 1. The user's weights apply to training only.
-func (e *encoding) data(validation bool, perClass int) mlp.Data {
-	data, _ := once(&e.stored, sampleKey{validation, perClass}, func() (mlp.Data, error) {
-		j, rows := e.job, e.job.Train
-		if validation {
-			rows = j.Valid
+// perClassInMemory is the most records of each class that a sample of a spilled table may have.
+func (j *Job) perClassInMemory() int {
+	const solverBytes, least = 100, 1 << 13 // for each record
+	return max(least, j.Space.Limit()/8/(j.RecordBytes()+solverBytes))
+}
+
+// sample's weights restore the classes' shares and average 1. The user's weights apply to training only.
+func (j *Job) sample(key sampleKey) *sample {
+	return once(&j.samples, key, func() *sample {
+		s := &sample{rows: j.Train}
+		if key.validation {
+			s.rows = j.Valid
 		}
-		var weights []float32
-		if perClass > 0 && len(rows) > perClass {
-			rows, weights = j.sampleClasses(rows, perClass)
+		if key.perClass > 0 && len(s.rows) > key.perClass {
+			s.rows, s.Weights = j.sampleClasses(s.rows, key.perClass)
 		}
-		if j.Weights != nil && !validation {
-			own := pick(j.Weights, rows)
-			for k, w := range weights {
-				own[k] *= w
-			}
-			weights = own
+		switch {
+		case !j.Space.Spilled() || len(s.rows) == 0:
+		case key.perClass > 0:
+			s.copied = j.Select(s.rows)
+		default:
+			s.copied, s.rows = j.Shuffled(s.rows, j.IsAttack, j.Options.Threads)
 		}
-		view := e.View(j.Table, rows)
-		data := mlp.Data{X: view, Y: j.attacks(rows), Weights: weights}
-		if view.Bytes() <= storedBytes {
+		if s.Y = j.attacks(s.rows); j.Counts != nil {
+			j.weigh(s, j.Counts, float32(len(s.rows))/float32(j.tally(s.rows).Records))
+		}
+		if j.Weights != nil && !key.validation {
+			j.weigh(s, j.Weights, 1)
+		}
+		return s
+	})
+}
+
+func (j *Job) weigh(s *sample, weights []float32, scale float32) {
+	if s.Weights == nil {
+		s.Weights = spill.Make[float32](j.Space, len(s.rows))
+		for k := range s.Weights {
+			s.Weights[k] = 1
+		}
+	}
+	for k, i := range s.rows {
+		s.Weights[k] *= weights[i] * scale
+	}
+}
+
+// onDisk is a matrix that package mlp reads in blocks.
+type onDisk struct {
+	*feature.View
+	table *table.Table
+}
+
+func (d onDisk) Fetch(from, to int) { d.table.Fetch(from, to) }
+
+// data returns a sample, encoded at once if it is small and otherwise as it is read.
+func (e *encoding) data(key sampleKey) mlp.Data {
+	storedBytes := min(40<<20, e.job.Space.Limit()/16)
+	return once(&e.stored, key, func() mlp.Data {
+		s := e.job.sample(key)
+		data, view := s.Data, e.View(e.job.Table, s.rows)
+		if s.copied != nil {
+			view = e.ViewAll(s.copied)
+		}
+		switch data.X = view; {
+		case s.copied != nil && key.perClass == 0:
+			data.X = onDisk{view, s.copied}
+		case view.Bytes() <= storedBytes:
 			data.X = dataset.Store(view)
 		}
-		return data, nil
+		return data
 	})
-	return data
 }
 
 func (l *Log) sampleClasses(rows []int32, perClass int) (sample []int32, weights []float32) {
-	var normal, attacks []int32
-	for _, i := range rows {
-		if l.IsAttack(i) {
-			attacks = append(attacks, i)
-		} else {
-			normal = append(normal, i)
-		}
-	}
-	kept := min(len(normal), perClass) + min(len(attacks), perClass)
-	for _, class := range [][]int32{normal, attacks} {
-		picked := table.Spread(class, perClass)
-		weight := float64(len(class)) / float64(len(picked)) * float64(kept) / float64(len(rows))
-		sample, weights = append(sample, picked...), append(weights, slices.Repeat([]float32{float32(weight)}, len(picked))...)
+	classes, totals := table.SpreadClasses(rows, l.IsAttack, perClass)
+	sample = slices.Concat(classes[:]...)
+	for class, picked := range classes {
+		weight := float64(totals[class]) / float64(len(picked)) * float64(len(sample)) / float64(len(rows))
+		weights = append(weights, slices.Repeat([]float32{float32(weight)}, len(picked))...)
 	}
 	return sample, weights
 }

@@ -68,7 +68,8 @@ func (j *Job) Average(members []*Fitted) (*Fitted, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f, j.validate(f, j.Options.Threads)
+	j.validate(f, j.Options.Threads)
+	return f, nil
 }
 
 // ClearlyBetter reports whether the validation period shows a to rank better than b, beyond its own noise.

@@ -13,6 +13,7 @@ import (
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
 	"example.com/rarebit/internal/role"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 )
 
@@ -75,7 +76,8 @@ func (l *Log) preferTraining(m *model.Model) func() error {
 }
 
 // Evaluate judges scores on labelled logs.
-func Evaluate(ctx context.Context, paths []string, o *EvalOptions) (*Verdict, error) {
+func Evaluate(ctx context.Context, paths []string, o *EvalOptions) (_ *Verdict, err error) {
+	defer spill.Catch(&err)
 	if err := (OperatingPoint{MinScore: o.MinScore}).check(); err != nil {
 		return nil, err
 	}
@@ -143,7 +145,7 @@ func (l *Log) evaluate(paths int, o *EvalOptions) (*Verdict, error) {
 	}
 	if v.Audit.explain(v.Evaluation); o.Against != nil {
 		var rival Audit
-		if rival.checkOrder(s.Times, o.Against.Training.Until); rival.NotAfter != nil && *rival.NotAfter {
+		if rival.checkOrder(l, rows, o.Against.Training.Until); rival.NotAfter != nil && *rival.NotAfter {
 			v.Audit.Warnings = append(v.Audit.Warnings, fmt.Sprintf("The judged records are not all later than the training of %s, so the comparison may flatter it.", o.AgainstName))
 		}
 	}
@@ -202,11 +204,11 @@ func (l *Log) scoresOf(m *model.Model, flag, column string, rows []int32, thresh
 	if err != nil {
 		return nil, err
 	}
-	values := pick(l.Wide(c), rows)
+	values := pick(l.Space, l.Wide(c), rows)
 	if k := slices.IndexFunc(values, math.IsNaN); k >= 0 {
 		return nil, l.ErrorAt(int(rows[k]), fmt.Errorf("column %q: %q is not a score; give every labelled record a number", l.Columns[c].Name, l.Row(int(rows[k]))[c].Spell(l.Columns[c].Texts)))
 	}
-	return metric.Narrow(values, threshold), nil
+	return metric.Narrow(l.Space, values, threshold), nil
 }
 
 func (l *Log) audit(v *Verdict, m *model.Model, rows, trained []int32) {
@@ -214,7 +216,7 @@ func (l *Log) audit(v *Verdict, m *model.Model, rows, trained []int32) {
 	a, duplicates := v.Audit, audit.FindDuplicates(l.Table, columns, l.input.Threads)
 	a.Giveaways, a.Conflicts = audit.Giveaways(l.Table, rows, l.IsAttack, columns, l.input.Threads), duplicates.Conflicts(l.IsAttack, rows, trained)
 	if a.Leans = l.leans(m, rows, v.Ranking); len(trained) > 0 {
-		a.Overlap = duplicates.Overlap(trained, rows, v.Ranking)
+		a.Overlap = duplicates.Overlap(v.Ranking, rows, trained)
 	}
-	a.checkOrder(l.times(rows), m.Training.Until)
+	a.checkOrder(l, rows, m.Training.Until)
 }

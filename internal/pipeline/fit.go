@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,8 @@ import (
 	"example.com/rarebit/internal/feature"
 	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/mlp"
 )
 
@@ -55,17 +56,20 @@ type Epoch struct {
 	Gap        *float64      `json:"duality_gap,omitempty"`
 }
 
-// Plan parses settings for the job's data.
-func (j *Job) Plan(s Settings) (*Plan, error) {
-	return s.Plan(Size{j.Splits.Train.Records, j.Splits.Train.Attacks}, j.Options.From)
+// Plan parses a trial's settings for the job's data.
+func (j *Job) Plan(t Trial) (*Plan, error) {
+	plan, err := t.Settings.Plan(Size{j.Splits.Train.Records, j.Splits.Train.Attacks}, j.Options.From)
+	if err == nil {
+		plan.Network.Seed = t.Seed
+	}
+	return plan, err
 }
 
-// Fit trains one model; plan.Network.Seed varies the run's seed. It sees the training and validation periods only. If ctx is cancelled or onEpoch
-// fails, it returns that error together with the best model so far, if there is one.
-func (j *Job) Fit(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp.Epoch, int) error) (*Fitted, error) {
-	ctx, stop := context.WithCancelCause(ctx)
+// fitMembers returns the networks that got anywhere, with what stopped them.
+func (j *Job) fitMembers(parent context.Context, plan *Plan, threads int, onEpoch func(mlp.Epoch, int) error) ([]*Fitted, error) {
+	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
-	members, began := make([]*Fitted, plan.Members), time.Now()
+	members := make([]*Fitted, plan.Members)
 	threads = kernel.Threads(threads)
 	kernel.Each(threads, plan.Members, func(_, k int) {
 		member, report := *plan, onEpoch
@@ -77,11 +81,21 @@ func (j *Job) Fit(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp
 			members[k], err = j.fitOne(ctx, &member, max(1, threads/plan.Members), report)
 		}
 		if err != nil {
-			stop(err)
+			if stop(err); parent.Err() == nil {
+				j.progress.forget(member.key())
+			}
 		}
 	})
-	stopped := context.Cause(ctx)
-	if members[0] == nil || errors.Is(stopped, mlp.ErrDiverged) {
+	return members, context.Cause(ctx)
+}
+
+// Fit trains one model. It sees the training and validation periods only. If ctx is cancelled or onEpoch
+// fails, it returns that error together with the best model so far, if there is one.
+func (j *Job) Fit(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp.Epoch, int) error) (_ *Fitted, err error) {
+	defer spill.Catch(&err)
+	began := time.Now()
+	members, stopped := j.fitMembers(ctx, plan, threads, onEpoch)
+	if members[0] == nil || errors.Is(stopped, mlp.ErrDiverged) || errors.As(stopped, new(spill.Error)) {
 		return nil, stopped
 	}
 	f, err := average(slices.DeleteFunc(members, func(f *Fitted) bool { return f == nil }))
@@ -89,40 +103,59 @@ func (j *Job) Fit(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp
 		return nil, err
 	}
 	f.Training.Seconds, f.Training.Parameters = time.Since(began).Seconds(), f.Network.Parameters()
-	return f, cmp.Or(j.validate(f, threads), stopped)
+	j.validate(f, threads)
+	return f, stopped
 }
 
-func (j *Job) fitOne(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp.Epoch, int) error) (*Fitted, error) {
+func (j *Job) fitOne(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp.Epoch, int) error) (_ *Fitted, err error) {
+	defer spill.Catch(&err)
 	e, err := j.encode(plan.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	f := &Fitted{Plan: plan, Encoder: e.Encoder, Training: Training{Members: 1}}
-	if plan.Learner == MLP {
+	f, saved := &Fitted{Plan: plan, Encoder: e.Encoder, Training: Training{Members: 1}}, j.progress.find(plan.key())
+	switch {
+	case saved != nil && saved.State == nil:
+		err = saved.restore(f, onEpoch)
+	case plan.Learner == MLP:
 		err = j.fitNetwork(ctx, f, e, threads, onEpoch)
-	} else {
+	default:
 		err = j.fitLinear(ctx, f, e, threads)
 	}
 	if f.Network == nil {
 		return nil, err
 	}
+	if err == nil && (saved == nil || saved.State != nil) {
+		err = j.progress.finish(plan.key(), f)
+	}
 	return f, err
 }
 
-func (j *Job) validate(f *Fitted, threads int) (err error) {
-	if f.ValidScores, err = f.Network.Scores(f.Encoder.View(j.Table, j.Valid), threads); err != nil {
-		return err
+func (j *Job) validate(f *Fitted, threads int) {
+	f.ValidScores, _ = j.scoreOn(threads, &model.Model{Encoder: f.Encoder, Network: f.Network}, j.Valid)
+	attack := j.attacks(j.Valid)
+	defer spill.Free(j.Space, attack)
+	var counts []float32
+	if j.Counts != nil {
+		counts = pick(j.Space, j.Counts, j.Valid)
 	}
-	f.ValidAP = metric.Figure(metric.Rank(f.ValidScores, j.attacks(j.Valid)).AP())
-	return nil
+	ranking := metric.RankWeighted(j.Space, f.ValidScores, attack, counts)
+	defer ranking.Free()
+	f.ValidAP = metric.Figure(ranking.AP())
 }
 
-// validSample is the most records of a class that are scored after each epoch when training samples too.
-func validSample(plan *Plan) int {
-	if plan.Network.PerClass == 0 {
-		return 0
+// Discard gives back the room of a model that will not be used.
+func (j *Job) Discard(f *Fitted) { spill.Free(j.Space, f.ValidScores) }
+
+// validSample is the records that are scored after each epoch: fewer if training samples too.
+func (j *Job) validSample(plan *Plan) sampleKey {
+	switch {
+	case plan.Network.PerClass > 0:
+		return sampleKey{true, 1 << 13}
+	case j.Space.Spilled():
+		return sampleKey{true, j.perClassInMemory()}
 	}
-	return 1 << 13
+	return sampleKey{true, 0}
 }
 
 func (j *Job) fitNetwork(ctx context.Context, f *Fitted, e *encoding, threads int, onEpoch func(mlp.Epoch, int) error) error {
@@ -134,9 +167,15 @@ func (j *Job) fitNetwork(ctx context.Context, f *Fitted, e *encoding, threads in
 	if onEpoch != nil {
 		o.OnEpoch = func(e mlp.Epoch) error { return onEpoch(e, o.Epochs) }
 	}
-	validation := make(chan mlp.Data, 1)
-	go func() { validation <- e.data(true, validSample(f.Plan)) }()
-	train, valid := e.data(false, 0), <-validation
+	if key := f.Plan.key(); j.progress != nil && j.progress.path != "" {
+		o.OnState = func(state func() *mlp.State) error { return j.progress.advance(key, state) }
+		if saved := j.progress.find(key); saved != nil {
+			o.Resume = saved.State
+		}
+	}
+	var periods [2]mlp.Data
+	spill.Each(2, 2, func(_, k int) { periods[k] = e.data([]sampleKey{{}, j.validSample(f.Plan)}[k]) })
+	train, valid := periods[0], periods[1]
 	if !j.Splits.Valid.Decisive() {
 		o.EarlyStop = mlp.StopNever
 		if _, watches := o.Schedule.(mlp.Plateau); watches {
@@ -161,7 +200,7 @@ func (j *Job) fitNetwork(ctx context.Context, f *Fitted, e *encoding, threads in
 		})
 	}
 	if err == nil {
-		if err = j.checkAlive(f, threads); err != nil {
+		if err = checkAlive(f.Network, e.data(sampleKey{perClass: 128}), threads); err != nil {
 			f.Network = nil
 		}
 	}
@@ -169,9 +208,8 @@ func (j *Job) fitNetwork(ctx context.Context, f *Fitted, e *encoding, threads in
 }
 
 // checkAlive refuses a network that too high a rate has left with one score for everything.
-func (j *Job) checkAlive(f *Fitted, threads int) error {
-	rows, _ := j.sampleClasses(j.Train, 128)
-	scores, err := f.Network.Scores(f.Encoder.View(j.Table, rows), threads)
+func checkAlive(network *mlp.Network, few mlp.Data, threads int) error {
+	scores, err := network.Scores(few.X, threads)
 	if err == nil && slices.Min(scores) == slices.Max(scores) {
 		return fmt.Errorf("%w: the network gives every record the same score; lower the rate with --rate, or the penalty", mlp.ErrDiverged)
 	}

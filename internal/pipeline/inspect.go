@@ -8,6 +8,7 @@ import (
 
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/role"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 )
 
@@ -58,7 +59,8 @@ type PeriodTally struct {
 
 // Inspect reads logs as training would. Faults in the label or clock are reported, not returned, unless
 // a flag names a column that does not exist. Its decisions rest on all records, and training's on its own period.
-func Inspect(ctx context.Context, paths []string, in *Input) (*Inspection, error) {
+func Inspect(ctx context.Context, paths []string, in *Input) (_ *Inspection, err error) {
+	defer spill.Catch(&err)
 	l, err := load(ctx, paths, nil, in)
 	if err != nil {
 		return nil, err
@@ -71,7 +73,7 @@ func Inspect(ctx context.Context, paths []string, in *Input) (*Inspection, error
 			s.Problems = append(s.Problems, err.Error())
 		}
 	}
-	rows := make([]int32, l.Rows)
+	rows := spill.Make[int32](l.Space, l.Rows)
 	for i := range rows {
 		rows[i] = int32(i)
 	}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"example.com/rarebit/internal/feature"
 	"example.com/rarebit/internal/role"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/split"
 	"example.com/rarebit/internal/table"
 )
@@ -21,8 +23,12 @@ type Job struct {
 	Splits    Splits
 	Decisions []role.Column
 
-	training  feature.Training
-	encodings sync.Map // from feature.Recipe to a function that encodes once
+	paths               int // the tables that are pooled; those of --valid and --test follow
+	valid, test         period
+	tables, sampleFiles []string // on a cluster: what was sampled, and the samples
+	training            feature.Training
+	progress            *progress
+	encodings, samples  sync.Map // from a feature.Recipe or a sampleKey to a function that makes the thing once
 }
 
 // Splits describes the three periods.
@@ -34,39 +40,76 @@ type Splits struct {
 }
 
 // Prepare reads the logs, splits them, and chooses the features.
-func Prepare(ctx context.Context, paths []string, o *Options) (*Job, error) {
-	if err := o.Check(); err != nil {
+func Prepare(ctx context.Context, paths []string, o *Options) (_ *Job, err error) {
+	defer spill.Catch(&err)
+	j, err := newJob(o, len(paths))
+	if err != nil {
 		return nil, err
 	}
-	valid, test, _ := o.periods()
-	var further []string
-	for _, p := range []period{valid, test} {
-		if p.path != "" {
-			further = append(further, p.path)
+	if o.Checkpoint != "" {
+		if j.progress, err = readCheckpoint(o.Checkpoint); err != nil {
+			return nil, err
 		}
 	}
+	files := slices.DeleteFunc(slices.Concat(paths, []string{j.valid.path, j.test.path}), func(path string) bool { return path == "" })
+	if c := o.Cluster; c != nil {
+		j.tables, j.progress = files, cmp.Or(j.progress, newProgress(""))
+		task := &Task{Kind: sampling, Options: Options{Input: o.trainingInput()}, Normal: c.Normal}
+		if o.From != nil {
+			task.Options.Label = cmp.Or(o.Label, o.From.Schema.Label)
+		}
+		if files, err = c.runOver(ctx, task, files); err != nil {
+			return nil, err
+		}
+		j.sampleFiles = files
+	}
+	if err := j.prepare(ctx, files, o.Cluster != nil); err != nil {
+		return nil, err
+	}
+	return j, j.resume()
+}
+
+func newJob(o *Options, paths int) (j *Job, err error) {
+	j = &Job{Options: o, paths: paths}
+	if err = o.Check(); err == nil {
+		j.valid, j.test, err = o.periods()
+	}
+	return j, err
+}
+
+func (o *Options) trainingInput() Input {
 	input := o.Input
 	if o.From != nil {
 		input = input.likeTraining(o.From)
 		input.Only = nil
 	}
-	l, err := load(ctx, paths, further, &input)
-	if err != nil {
-		return nil, err
-	}
-	j := &Job{Log: l, Options: o}
-	for _, stage := range []func() error{
-		l.preferTraining(o.From), l.readLabels, l.checkLabels, l.readClock, l.readWeights,
-		func() error { return j.split(len(paths), valid, test) }, j.checkPeriods, j.chooseFeatures,
-	} {
-		if err := stage(); err != nil {
-			return nil, l.fault(err)
-		}
-	}
-	return j, nil
+	return input
 }
 
-func (j *Job) split(trainPaths int, valid, test period) error {
+func (j *Job) prepare(ctx context.Context, files []string, areSamples bool) (err error) {
+	input := j.Options.trainingInput()
+	input.Extracts = areSamples
+	if j.Log, err = load(ctx, files[:j.paths], files[j.paths:], &input); err != nil {
+		return err
+	}
+	if areSamples {
+		j.Counts = j.Extra(0)
+	}
+	for _, stage := range []func() error{
+		j.preferTraining(j.Options.From), j.readLabels, j.checkLabels, j.checkSample, j.readClock, j.readWeights, j.split, j.checkPeriods, j.chooseFeatures,
+	} {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := stage(); err != nil {
+			return j.fault(err)
+		}
+	}
+	return nil
+}
+
+func (j *Job) split() error {
+	trainPaths, valid, test := j.paths, j.valid, j.test
 	rows := j.labelled(0, trainPaths)
 	pooled := len(rows)
 	byTime := j.Clock != nil && j.Options.Split != "random"
@@ -80,16 +123,23 @@ func (j *Job) split(trainPaths int, valid, test period) error {
 		} else if err := j.requireTimes(rows); err != nil {
 			return err
 		}
-		j.Parts, j.Splits.Method = split.ByTime(rows, j.Clock.Times, valid.Cut, test.Cut), "time"
+		j.Parts, j.Splits.Method = split.ByTime(j.Space, rows, j.Clock.Times, j.Counts, valid.Cut, test.Cut), "time"
 	case valid.Start != nil || test.Start != nil || j.Options.Split == "time":
 		return errors.New("a split by time needs a clock, and no column looks like one; name it with --time, or pass --split random")
+	case j.Counts != nil:
+		return errors.New("a cluster splits by time, and no column looks like a clock; name it with --time, or give --valid and --test tables")
 	default:
 		drop, err := j.columns("--drop", j.Options.Drop)
 		if err != nil {
 			return err
 		}
-		group, groups := table.Twins(j.Hashes(role.Identity(j.Table, rows, j.Roles, drop), j.Options.Threads))
-		j.Parts, j.Splits.Method = split.AtRandom(rows, j.IsAttack, group, groups, valid.Share, test.Share, j.Options.Seed), "random"
+		hashes := j.Hashes(role.Identity(j.Table, rows, j.Roles, drop), j.Options.Threads)
+		defer spill.Free(j.Space, hashes)
+		if j.Splits.Method = "random"; j.Space.Spilled() {
+			j.Parts = split.ByHash(j.Space, rows, hashes, valid.Share, test.Share, j.Options.Seed)
+		} else {
+			j.Parts = split.AtRandom(rows, j.IsAttack, table.Twins(nil, hashes), valid.Share, test.Share, j.Options.Seed)
+		}
 		if j.Clock == nil {
 			j.notef("There is no time column, so the split is random (stratified, duplicates kept together). Expect less of the detector on later traffic.")
 		} else {
@@ -145,10 +195,21 @@ func (j *Job) checkPeriods() error {
 			return err
 		}
 	}
-	if ignored := j.Labels.Count(role.Ignored); ignored > 0 {
+	if ignored := j.ignored(); ignored > 0 {
 		j.notef("%d records are left out, as their labels are empty, unknown or named by --ignore.", ignored)
 	}
 	return nil
+}
+
+// ignored counts the records that have no usable label.
+func (l *Log) ignored() int {
+	count := l.Labels.Count(role.Ignored)
+	for i, standsFor := range l.Counts {
+		if l.Labels.Classes[i] == role.Ignored {
+			count += int(standsFor) - 1
+		}
+	}
+	return count
 }
 
 // decide gives each column its type and role, from the given rows alone.
@@ -170,16 +231,24 @@ func (l *Log) decide(rows []int32) ([]role.Column, []table.Profile, error) {
 	if l.Labels != nil {
 		e.Classes = l.Labels.Classes
 	}
-	if l.times(rows) != nil {
+	if _, _, ok := l.span(rows); ok {
 		e.Times = l.Clock.Times
 	}
 	return e.Columns(), e.Profiles, nil
 }
 
 func (j *Job) chooseFeatures() (err error) {
-	j.training = feature.Training{Table: j.Table, Rows: j.Train, IsAttack: j.IsAttack, Threads: j.Options.Threads}
+	const mostAttacks = 1 << 13
+	classes, _ := table.SpreadClasses(j.Train, j.IsAttack, mostAttacks)
+	j.training = feature.Training{Table: j.Table, Rows: j.Train, Sampled: j.SampleRows(j.Train), Attacks: classes[1], IsAttack: j.IsAttack, Threads: j.Options.Threads}
 	if j.Decisions, j.training.Profiles, err = j.decide(j.Train); err != nil {
 		return err
+	}
+	if j.Counts != nil { // the encoder's histograms must describe the traffic, not the sample
+		j.training.Sampled = j.SampleRows(j.representative(j.Train))
+		for c, cells := range j.Gather(j.training.Sampled) {
+			j.training.Profiles[c].Sample = cells
+		}
 	}
 	if from := j.Options.From; from != nil {
 		j.inherit(from.Encoder)

@@ -2,13 +2,13 @@ package pipeline
 
 import (
 	"fmt"
-	"slices"
 
 	"example.com/rarebit/internal/audit"
 	"example.com/rarebit/internal/feature"
 	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 )
 
@@ -48,15 +48,20 @@ func (l *Log) admit(m *model.Model) error {
 
 // score scores the rows on all cores, and counts the values that the model was not prepared for.
 func (l *Log) score(m *model.Model, rows []int32) ([]float32, map[string]int) {
+	return l.scoreOn(l.input.Threads, m, rows)
+}
+
+func (l *Log) scoreOn(threads int, m *model.Model, rows []int32) ([]float32, map[string]int) {
 	const chunk = 1024
 	type worker struct {
 		scorer    *model.Scorer
 		records   []table.Record
 		surprises feature.Surprises
 	}
-	b, scores, workers := m.Encoder.Bind(l.Layout()), make([]float32, len(rows)), make([]worker, kernel.Threads(l.input.Threads))
+	b, scores, workers := m.Encoder.Bind(l.Layout()), spill.Make[float32](l.Space, len(rows)), make([]worker, kernel.Threads(threads))
 	kernel.Each(len(workers), (len(rows)+chunk-1)/chunk, func(k, part int) {
 		w := &workers[k]
+		l.Space.Trim()
 		if w.records = w.records[:0]; w.scorer == nil {
 			w.scorer, w.surprises = m.NewScorer(), make(feature.Surprises, len(b.Features))
 		}
@@ -97,9 +102,9 @@ func (l *Log) leans(m *model.Model, rows []int32, ranking *metric.Ranking) []mod
 }
 
 // checkOrder records whether any of the rows is no later than the end of training.
-func (a *Audit) checkOrder(times []int64, until *int64) {
-	if times != nil && until != nil {
-		a.NotAfter = new(slices.Min(times) <= *until)
+func (a *Audit) checkOrder(l *Log, rows []int32, until *int64) {
+	if first, _, ok := l.span(rows); ok && until != nil {
+		a.NotAfter = new(first <= *until)
 	}
 }
 

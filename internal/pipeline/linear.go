@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -99,12 +100,16 @@ func (j *Job) lambdas(plan *Plan) (path []float64, search bool) {
 
 // fitLinear follows lambda down while the validation AP keeps rising.
 func (j *Job) fitLinear(ctx context.Context, f *Fitted, e *encoding, threads int) error {
-	p, posWeight := newLinearProblem(e.data(false, f.Plan.Network.PerClass), f.Plan.Network.PosWeight)
+	perClass := f.Plan.Network.PerClass
+	if j.Space.Spilled() { // the solver visits its records in any order, again and again
+		perClass = min(cmp.Or(perClass, math.MaxInt), j.perClassInMemory())
+	}
+	p, posWeight := newLinearProblem(e.data(sampleKey{perClass: perClass}), f.Plan.Network.PosWeight)
 	if !(p.options.Epsilon > 0) {
 		return errors.New("the records of one class all have weight 0; check --weight")
 	}
 	p.options.Loss, p.options.Seed, p.options.Threads = f.Plan.Loss, j.Options.Seed, threads
-	valid, t := e.data(true, validSample(f.Plan)), &f.Training
+	valid, t := e.data(j.validSample(f.Plan)), &f.Training
 	path, search := j.lambdas(f.Plan)
 	const patience, worthwhile = 2, 1e-4
 	var ranking metric.Ranking

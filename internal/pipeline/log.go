@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/role"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 )
 
@@ -19,6 +21,7 @@ type Log struct {
 	Families *role.Families // nil if there are none
 	Clock    *table.Clock   // likewise
 	Weights  []float32      // likewise
+	Counts   []float32      // how many records each stands for; nil unless the log is a cluster's sample
 	Roles    map[int]string
 	Notes    []string // what the user should know of how the data was taken
 
@@ -49,7 +52,7 @@ func load(ctx context.Context, paths, further []string, in *Input) (*Log, error)
 		return nil, err
 	}
 	if in.Labels != "" {
-		labels, err := table.Load(ctx, []string{in.Labels}, &table.Options{Columns: []string{"label"}, Wide: o.Wide})
+		labels, err := table.Load(ctx, []string{in.Labels}, &table.Options{Columns: []string{"label"}, Wide: o.Wide, Space: o.Space})
 		if err == nil {
 			err = t.Join(labels)
 		}
@@ -139,7 +142,7 @@ func (l *Log) readClock() error {
 		return err
 	}
 	l.Roles[c] = role.Clock
-	if l.Clock, err = l.Table.Clock(c); err == nil && l.Clock.Relative {
+	if l.Clock, err = l.Table.Clock(c, l.input.Habits); err == nil && l.Clock.Relative {
 		l.notef("Column %q holds plain numbers. They order the records, but give no dates.", l.Columns[c].Name)
 	} else if err == nil && l.Clock.Note != "" {
 		l.notef("Column %q: %s.", l.Columns[c].Name, l.Clock.Note)
@@ -152,7 +155,7 @@ func (l *Log) readWeights() error {
 	if err != nil || c < 0 || l.Labels == nil {
 		return err
 	}
-	l.Roles[c], l.Weights = role.Weight, make([]float32, l.Rows)
+	l.Roles[c], l.Weights = role.Weight, spill.Make[float32](l.Space, l.Rows)
 	for i, cell := range l.Cells(c)[:l.leadingRows] {
 		if l.Weights[i] = cell.Float(); !(l.Weights[i] >= 0 && l.Weights[i] < 1e30) && l.Labels.Classes[i] != role.Ignored {
 			return l.ErrorAt(i, fmt.Errorf("column %q: %q is no weight; give a finite number of 0 or more", l.Columns[c].Name, cell.Spell(l.Columns[c].Texts)))
@@ -171,14 +174,15 @@ func (l *Log) IsAttack(i int32) bool { return l.Labels.Classes[i] == role.Attack
 
 // labelled returns the records of the paths [from, to) that are normal or attacks.
 func (l *Log) labelled(from, to int) []int32 {
-	var rows []int32
-	for _, file := range l.Files {
-		if file.Path >= from && file.Path < to {
-			rows = slices.Grow(rows, file.Rows)
-			for i := file.First; i < file.First+file.Rows; i++ {
-				if l.Labels == nil || l.Labels.Classes[i] != role.Ignored {
-					rows = append(rows, int32(i))
-				}
+	files, size := slices.DeleteFunc(slices.Clone(l.Files), func(f *table.File) bool { return f.Path < from || f.Path >= to }), 0
+	for _, file := range files {
+		size += file.Rows
+	}
+	rows := spill.Make[int32](l.Space, size)[:0]
+	for _, file := range files {
+		for i := file.First; i < file.First+file.Rows; i++ {
+			if l.Labels == nil || l.Labels.Classes[i] != role.Ignored {
+				rows = append(rows, int32(i))
 			}
 		}
 	}
@@ -200,39 +204,41 @@ const fewRecords = 10
 func (t Tally) Decisive() bool { return min(t.Attacks, t.Records-t.Attacks) >= fewRecords }
 
 func (l *Log) tally(rows []int32) Tally {
-	t := Tally{Records: len(rows)}
-	for _, i := range rows {
-		if l.IsAttack(i) {
-			t.Attacks++
-		}
+	t := Tally{Records: len(rows), Attacks: table.CountWhere(rows, l.IsAttack)}
+	for k := 0; k < len(rows) && l.Counts != nil; k++ {
+		t.Records += int(l.Counts[rows[k]]) - 1
 	}
-	if times := l.times(rows); times != nil && !l.Clock.Relative {
-		t.From, t.To = table.FormatTime(slices.Min(times)), table.FormatTime(slices.Max(times))
+	if first, last, ok := l.span(rows); ok && !l.Clock.Relative {
+		t.From, t.To = table.FormatTime(first), table.FormatTime(last)
 	}
 	return t
 }
 
-func pick[T any](values []T, rows []int32) []T {
-	picked := make([]T, len(rows))
+// pick returns the values of the rows, which must not be changed.
+func pick[T any](space *spill.Space, values []T, rows []int32) []T {
+	if n := len(rows); n > 0 && int(rows[n-1]-rows[0]) == n-1 && slices.IsSorted(rows) {
+		return values[rows[0]:][:n:n]
+	}
+	picked := spill.Make[T](space, len(rows))
 	for k, i := range rows {
 		picked[k] = values[i]
 	}
 	return picked
 }
 
-// times returns the times of the rows, or nil unless all have one.
-func (l *Log) times(rows []int32) []int64 {
-	if l.Clock == nil || len(rows) == 0 {
-		return nil
+// span returns the first and last time of the rows, and whether there are any and all have one.
+func (l *Log) span(parts ...[]int32) (first, last int64, ok bool) {
+	first, last = math.MaxInt64, table.NoTime
+	for k := 0; k < len(parts) && l.Clock != nil; k++ {
+		for _, i := range parts[k] {
+			first, last = min(first, l.Clock.Times[i]), max(last, l.Clock.Times[i])
+		}
 	}
-	if times := pick(l.Clock.Times, rows); !slices.Contains(times, table.NoTime) {
-		return times
-	}
-	return nil
+	return first, last, first != table.NoTime && first <= last
 }
 
 func (l *Log) attacks(rows []int32) []bool {
-	attack := make([]bool, len(rows))
+	attack := spill.Make[bool](l.Space, len(rows))
 	for k, i := range rows {
 		attack[k] = l.IsAttack(i)
 	}
@@ -241,15 +247,15 @@ func (l *Log) attacks(rows []int32) []bool {
 
 // coverage is the share that the rows hold of the records in their span of time. It is below 1 if they were
 // drawn at random, or if some records have no label. Alerts a day are scaled up by it, as a sensor sees them all.
-func (l *Log) coverage(rows []int32, times []int64) float64 {
+func (l *Log) coverage(rows []int32, first, last int64) float64 {
 	from, to := 0, l.leadingRows
 	if int(rows[0]) >= to {
 		path := l.fileOf(int(rows[0])).Path
 		from = l.Files[slices.IndexFunc(l.Files, func(f *table.File) bool { return f.Path == path })].First
-		last := l.fileOf(int(slices.Max(rows)))
-		to = last.First + last.Rows
+		file := l.fileOf(int(slices.Max(rows)))
+		to = file.First + file.Rows
 	}
-	first, last, all := slices.Min(times), slices.Max(times), 0
+	all := 0
 	for _, at := range l.Clock.Times[from:to] {
 		if at >= first && at <= last {
 			all++
@@ -260,12 +266,14 @@ func (l *Log) coverage(rows []int32, times []int64) float64 {
 
 // scored joins scores with what the log knows of their rows.
 func (l *Log) scored(rows []int32, scores []float32) *metric.Scored {
-	s := &metric.Scored{Scores: scores, Attack: l.attacks(rows), Times: l.times(rows)}
-	if s.Times != nil && !l.Clock.Relative {
-		s.Days = metric.Days(s.Times) * l.coverage(rows, s.Times)
+	s := &metric.Scored{Scores: scores, Attack: l.attacks(rows), Space: l.Space}
+	if first, last, ok := l.span(rows); ok {
+		if s.Times = pick(l.Space, l.Clock.Times, rows); !l.Clock.Relative {
+			s.Days = metric.Days(s.Times) * l.coverage(rows, first, last)
+		}
 	}
 	if l.Families != nil {
-		s.Families, s.FamilyNames = pick(l.Families.Of, rows), l.Families.Names
+		s.Families, s.FamilyNames = pick(l.Space, l.Families.Of, rows), l.Families.Names
 	}
 	return s
 }

@@ -22,6 +22,7 @@ type Input struct {
 	Label, Family, Weight string
 	Labels                string // a file that holds the labels, one for each record
 	Use, Drop             []string
+	Habits                table.Habits // of the clock, if a larger part of the log has settled them
 }
 
 // Options are the choices of a training run.
@@ -34,10 +35,12 @@ type Options struct {
 	Operating   OperatingPoint
 	BaseRate    float64
 	Seed        uint64
-	From        *model.Model // to continue from
+	From        *model.Model `json:"-"` // to continue from
 	Note        string       // saved in the model
+	Checkpoint  string       // a file to keep progress in, and to resume from
+	Cluster     *Cluster     `json:"-"`
 
-	OnEpoch func(e mlp.Epoch, epochs int) error // is told the planned number of epochs
+	OnEpoch func(e mlp.Epoch, epochs int) error `json:"-"` // is told the planned number of epochs
 }
 
 // UsageError is a mistake in the options, as opposed to one in the data.
@@ -64,7 +67,8 @@ type period struct {
 	path string
 }
 
-func parsePeriod(flag, text string) (period, error) {
+// parsePeriod takes any text that is no share or time for a table if it is remote, since only the cluster can tell.
+func parsePeriod(flag, text string, remote bool) (period, error) {
 	const defaultShare = 0.15
 	if text == "" {
 		return period{Cut: split.Cut{Share: defaultShare}}, nil
@@ -85,12 +89,16 @@ func parsePeriod(flag, text string) (period, error) {
 	if text[0] >= '0' && text[0] <= '9' && !strings.ContainsAny(text, "abcdefghijklmnopqrstuvwxyz") || text[0] == '-' {
 		return period{}, Usagef("%s %s: give a file, a share below 100%%, a starting time such as 2026-03-09T12:00, or none", flag, text)
 	}
+	if remote {
+		return period{path: text}, nil
+	}
 	return period{}, fmt.Errorf("%s: %w; give a file, a share such as 15%%, a starting time, or none", flag, err)
 }
 
 func (o *Options) periods() (valid, test period, err error) {
-	if valid, err = parsePeriod("--valid", o.Valid); err == nil {
-		test, err = parsePeriod("--test", o.Test)
+	remote := o.Cluster != nil || o.Extracts
+	if valid, err = parsePeriod("--valid", o.Valid, remote); err == nil {
+		test, err = parsePeriod("--test", o.Test, remote)
 	}
 	switch {
 	case err != nil:
@@ -117,6 +125,8 @@ func (o *Options) Check() error {
 		return Usagef("--split %s: use time or random", o.Split)
 	case o.Baseline != "" && o.Baseline != Logistic && o.Baseline != "none":
 		return Usagef("--baseline %s: use logistic or none", o.Baseline)
+	case o.Cluster != nil && (o.Labels != "" || o.Split == "random"):
+		return Usagef("a cluster takes neither --labels nor --split random; put the labels in the table, and split by time or give --valid and --test tables")
 	case math.IsNaN(o.BaseRate) || o.BaseRate < 0 || o.BaseRate >= 1:
 		return Usagef("--base-rate is %v; it must be a share below 1", o.BaseRate)
 	}

@@ -101,7 +101,7 @@ func TestABudgetCountsUnlabelledTraffic(t *testing.T) {
 func TestAverageIsTheMeanOfItsMembers(t *testing.T) {
 	j := Must(Prepare(t.Context(), []string{Write(t, "a.csv", strings.Join(flows(t, 1000, 1), ""))}, new(Options)))(t)
 	fit := func(hidden string) *Fitted {
-		return Must(j.Fit(t.Context(), Must(j.Plan(Settings{"hidden": hidden, "epochs": "2"}))(t), 1, nil))(t)
+		return Must(j.Fit(t.Context(), Must(j.Plan(Trial{Settings: Settings{"hidden": hidden, "epochs": "2"}}))(t), 1, nil))(t)
 	}
 	a, b := fit("5,3"), fit("20,7")
 	for i, score := range Must(j.Average([]*Fitted{a, b}))(t).ValidScores {

@@ -74,7 +74,8 @@ func (j *Job) budgetAlerts() (float64, error) {
 
 // threshold returns the lowest score that alerts, and the rule that gave it.
 func (j *Job) threshold(f *Fitted) (score float32, rule string) {
-	o, ranking := j.Options.Operating, metric.Rank(f.ValidScores, j.attacks(j.Valid))
+	o, ranking := j.Options.Operating, metric.Rank(j.Space, f.ValidScores, j.attacks(j.Valid))
+	defer ranking.Free()
 	switch {
 	case o.MinScore != nil:
 		return float32(*o.MinScore), "the score given"

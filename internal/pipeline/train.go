@@ -6,12 +6,12 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"sync"
 
 	"example.com/rarebit/internal/audit"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
 	"example.com/rarebit/internal/role"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 )
 
@@ -61,7 +61,7 @@ func Train(ctx context.Context, paths []string, o *Options) (*model.Model, *Repo
 	if err != nil {
 		return nil, nil, err
 	}
-	plan, err := j.Plan(o.Settings)
+	plan, err := j.Plan(Trial{Settings: o.Settings})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,13 +70,24 @@ func Train(ctx context.Context, paths []string, o *Options) (*model.Model, *Repo
 		return nil, nil, err
 	}
 	if err != nil {
-		return j.Model(f), nil, err
+		return j.Rescue(f), nil, err
 	}
 	return j.Finish(ctx, f)
 }
 
-// Model gives a fitted network its threshold, and all else that its file holds but the test figures.
-func (j *Job) Model(f *Fitted) *model.Model {
+// Rescue makes a model of an interrupted fit, without test figures. It returns nil if no true threshold can be had.
+func (j *Job) Rescue(f *Fitted) (m *model.Model) {
+	defer spill.Catch(new(error))
+	if j.Counts != nil {
+		return nil
+	}
+	described := j.describe(f)
+	j.operate(described, f)
+	return described
+}
+
+// describe gives a fitted network all that its file holds of training.
+func (j *Job) describe(f *Fitted) *model.Model {
 	m := &model.Model{
 		Learner: f.Plan.Learner, Note: j.Options.Note, Encoder: f.Encoder, Network: f.Network, Calibration: f.Calibration,
 		Settings: f.Plan.Settings.With(Settings{"seed": strconv.FormatUint(j.Options.Seed, 10)}),
@@ -93,23 +104,27 @@ func (j *Job) Model(f *Fitted) *model.Model {
 	if m.Schema.Header == nil {
 		m.Schema.Header = append(f.Encoder.Columns(), m.Schema.Label)
 	}
-	for _, count := range table.Tally(pick(j.Cells(j.Labels.Column), j.Train)) {
+	for _, count := range table.Tally(pick(j.Space, j.Cells(j.Labels.Column), j.Train)) {
 		m.Schema.Values = append(m.Schema.Values, count.Cell.Spell(j.Columns[j.Labels.Column].Texts))
 	}
 	if j.Families != nil {
 		m.Schema.Family = j.Columns[j.Families.Column].Name
 	}
-	if times := j.times(slices.Concat(j.Train, j.Valid)); times != nil {
-		m.Training.Until = new(slices.Max(times))
+	if _, last, ok := j.span(j.Train, j.Valid); ok {
+		m.Training.Until = &last
 	}
 	if from := j.Options.From; from != nil && from.Training.Until != nil {
 		m.Training.Until = new(max(*from.Training.Until, *cmp.Or(m.Training.Until, from.Training.Until)))
 	}
+	return m
+}
+
+// operate sets the threshold on the validation period.
+func (j *Job) operate(m *model.Model, f *Fitted) {
 	if m.Threshold, m.Promise.Rule = j.threshold(f); len(j.Valid) > 0 {
 		m.Valid = j.evaluate(m, j.Valid, f.ValidScores)
 		m.Promise.AlertRate, m.Promise.AlertsPerDay = m.Valid.Alerts/metric.Figure(len(j.Valid)), m.Valid.AlertsPerDay
 	}
-	return m
 }
 
 func (j *Job) trainedFamilies() []string {
@@ -138,15 +153,25 @@ func (j *Job) evaluate(m *model.Model, rows []int32, scores []float32) *metric.E
 }
 
 // Finish sets the threshold, and only then looks at the test period.
-func (j *Job) Finish(ctx context.Context, f *Fitted) (*model.Model, *Report, error) {
-	m, splits := j.Model(f), j.Splits
+func (j *Job) Finish(ctx context.Context, f *Fitted) (_ *model.Model, _ *Report, err error) {
+	defer spill.Catch(&err)
+	m, splits := j.describe(f), j.Splits
+	j.operate(m, f)
 	r := &Report{
 		Note: m.Note, Records: splits.Train.Records + splits.Valid.Records + splits.Test.Records, Attacks: splits.Train.Attacks + splits.Valid.Attacks + splits.Test.Attacks,
 		Label: m.Schema.Label, Time: m.Schema.Time, Features: f.Encoder.Names(), Dropped: map[string]string{}, Repairs: j.Repairs.Describe(),
 		Split: splits.Method, Splits: splits, Learner: m.Learner, Settings: m.Settings, Threshold: m.Threshold, Training: f.Training,
 		Valid: m.Valid, Surprises: map[string]int{}, Audit: new(Audit),
 	}
-	r.Ignored = j.Rows - r.Records
+	if r.Ignored = j.Rows - r.Records; j.Counts != nil {
+		r.Ignored = j.ignored()
+	}
+	if j.Space.Spilled() {
+		j.notef("The log does not fit in %d MiB of memory, so it was kept in temporary files.", j.Space.Limit()>>20)
+		if most := j.perClassInMemory(); m.Learner != MLP && most < min(cmp.Or(f.Plan.Network.PerClass, len(j.Train)), len(j.Train)) {
+			j.notef("The solver was given a weighted sample of at most %d records of each class. More --memory allows more.", most)
+		}
+	}
 	for _, d := range j.Decisions {
 		if d.Role == role.Dropped {
 			r.Dropped[d.Name] = d.Reason
@@ -157,48 +182,68 @@ func (j *Job) Finish(ctx context.Context, f *Fitted) (*model.Model, *Report, err
 	}
 
 	var duplicates audit.Duplicates
-	var beside sync.WaitGroup
 	var linear *Fitted
 	var linearScores []float32
-	var err error
-	if m.Learner == MLP && j.Options.Baseline != "none" && len(j.Valid)+len(j.Test) > 0 {
-		beside.Go(func() { linear, linearScores, err = j.baseline(ctx, f) })
+	stages := []func(){
+		func() { j.scoreTest(m, r) },
+		func() {
+			duplicates = audit.FindDuplicates(j.Table, j.featureColumns(), j.Options.Threads)
+			r.Audit.Conflicts = duplicates.Conflicts(j.IsAttack, j.Train, j.Valid, j.Test)
+			r.Audit.Giveaways = audit.Giveaways(j.Table, j.Train, j.IsAttack, j.featureColumns(), j.Options.Threads)
+		},
+		func() {
+			if m.Learner == MLP && j.Options.Baseline != "none" && len(j.Valid)+len(j.Test) > 0 {
+				linear, linearScores, err = j.baseline(ctx, f)
+			}
+		},
 	}
-	beside.Go(func() {
-		duplicates = audit.FindDuplicates(j.Table, j.featureColumns(), j.Options.Threads)
-		r.Audit.Conflicts = duplicates.Conflicts(j.IsAttack, j.Train, j.Valid, j.Test)
-		r.Audit.Giveaways = audit.Giveaways(j.Table, j.Train, j.IsAttack, j.featureColumns(), j.Options.Threads)
-	})
-	if len(j.Test) > 0 {
-		var scores []float32
-		scores, r.Surprises = j.score(m, j.Test)
-		m.Test = j.evaluate(m, j.Test, scores)
-		r.Test, r.Budget, r.Audit.Leans = m.Test, budgetOf(m, m.Test), j.leans(m, j.Test, m.Test.Ranking)
-		r.Audit.checkOrder(j.times(j.Test), m.Training.Until)
-	} else if m.Valid != nil {
-		r.Audit.Leans = j.leans(m, j.Valid, m.Valid.Ranking)
+	if spill.Each(len(stages), len(stages), func(_, k int) { stages[k]() }); r.Test != nil {
+		r.Audit.Overlap = duplicates.Overlap(r.Test.Ranking, j.Test, j.Train, j.Valid)
 	}
-	if beside.Wait(); r.Test != nil {
-		r.Audit.Overlap = duplicates.Overlap(slices.Concat(j.Train, j.Valid), j.Test, r.Test.Ranking)
-	}
-	if r.Audit.explain(r.Test); m.Valid != nil && j.Options.Valid != "" && duplicates.Overlap(j.Train, j.Valid, m.Valid.Ranking).Records == len(j.Valid) {
+	if r.Audit.explain(r.Test); m.Valid != nil && j.Options.Valid != "" && duplicates.Overlap(m.Valid.Ranking, j.Valid, j.Train).Records == len(j.Valid) {
 		j.notef("Every validation record also occurs in training, so it cannot choose the epoch or the threshold well.")
 	}
-
-	if err != nil {
-		return m, nil, err
+	if err == nil && linear != nil {
+		r.Baseline = compareWith(m, linear.Training.Lambda, linear.ValidScores, linearScores)
 	}
-	if linear != nil {
-		compare := func(e *metric.Evaluation, scores []float32) *metric.Comparison {
-			if e == nil {
-				return nil
-			}
-			return e.Compare("the logistic baseline", scores)
-		}
-		r.Baseline = &Baseline{Logistic, linear.Training.Lambda, compare(m.Valid, linear.ValidScores), compare(m.Test, linearScores)}
+	if j.Options.Cluster != nil && err == nil && len(j.Valid)+len(j.Test) > 0 {
+		err = j.judgeWhole(ctx, f, linear, m, r)
+	}
+	if err != nil && (j.Counts != nil || ctx.Err() == nil) { // only Ctrl-C leaves a model that is worth keeping
+		return nil, nil, err
+	} else if err != nil {
+		return m, nil, err
 	}
 	r.Notes = append([]string{}, j.Notes...)
 	return m, r, nil
+}
+
+// scoreTest judges the test period, and finds what the highest scores lean on.
+func (j *Job) scoreTest(m *model.Model, r *Report) {
+	if len(j.Test) > 0 {
+		var scores []float32
+		scores, r.Surprises = j.score(m, j.Test)
+		j.judgeTest(m, r, scores)
+		r.Audit.Leans = j.leans(m, j.Test, m.Test.Ranking)
+	} else if m.Valid != nil {
+		r.Audit.Leans = j.leans(m, j.Valid, m.Valid.Ranking)
+	}
+}
+
+func (j *Job) judgeTest(m *model.Model, r *Report, scores []float32) {
+	m.Test = j.evaluate(m, j.Test, scores)
+	r.Test, r.Budget = m.Test, budgetOf(m, m.Test)
+	r.Audit.checkOrder(j.Log, j.Test, m.Training.Until)
+}
+
+func compareWith(m *model.Model, lambda float64, validScores, testScores []float32) *Baseline {
+	compare := func(e *metric.Evaluation, scores []float32) *metric.Comparison {
+		if e == nil {
+			return nil
+		}
+		return e.Compare("the logistic baseline", scores)
+	}
+	return &Baseline{Logistic, lambda, compare(m.Valid, validScores), compare(m.Test, testScores)}
 }
 
 // baseline fits logistic regression to a network's features, and scores the test period with it.

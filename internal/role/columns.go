@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 )
 
@@ -144,10 +145,12 @@ func (e *Evidence) isSecondLabel(c int) bool {
 	if e.Classes == nil || !mayNameLabel(column.Name) && !holds(e.Table, c, saysNormal) {
 		return false
 	}
-	cells, classes := make([]table.Cell, len(e.Rows)), make([]Class, len(e.Rows))
-	saidNormal := false
+	cells, classes := spill.Make[table.Cell](e.Table.Space, len(e.Rows)), spill.Make[Class](e.Table.Space, len(e.Rows))
+	defer spill.Free(e.Table.Space, cells)
+	defer spill.Free(e.Table.Space, classes)
+	all, saidNormal := e.Table.Cells(c), false
 	for k, i := range e.Rows {
-		cells[k], classes[k] = e.Table.Row(int(i))[c], e.Classes[i]
+		cells[k], classes[k] = all[i], e.Classes[i]
 	}
 	if k := slices.Index(classes, Normal); k >= 0 && cells[k].Code() >= 0 {
 		saidNormal = saysNormal(canonical(column.Texts[cells[k].Code()]))

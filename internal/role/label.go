@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 	"golang.org/x/text/unicode/norm"
 )
@@ -111,8 +112,8 @@ type Labels struct {
 const MaxLabelValues = 10_000
 
 // mapCells replaces each cell by what f gives for it, calling f once for each distinct one.
-func mapCells[T any](cells []table.Cell, f func(table.Cell) T) []T {
-	out, known := make([]T, len(cells)), map[table.Cell]T{}
+func mapCells[T any](space *spill.Space, cells []table.Cell, f func(table.Cell) T) []T {
+	out, known := spill.Make[T](space, len(cells)), map[table.Cell]T{}
 	for i, cell := range cells {
 		if i > 0 && cell == cells[i-1] {
 			out[i] = out[i-1]
@@ -131,11 +132,11 @@ func mapCells[T any](cells []table.Cell, f func(table.Cell) T) []T {
 // ReadLabels applies a rule to column c.
 func ReadLabels(t *table.Table, c int, rule Rule) (*Labels, error) {
 	cells, texts := t.Cells(c), t.Columns[c].Texts
-	counts := table.Tally(cells)
+	counts := table.TallyUpTo(cells, MaxLabelValues)
 	if len(counts) > MaxLabelValues {
-		return nil, fmt.Errorf("column %q has %d values, over the limit of %d for a label; name another with --label", t.Columns[c].Name, len(counts), MaxLabelValues)
+		return nil, fmt.Errorf("column %q has values over the limit of %d for a label; name another with --label", t.Columns[c].Name, MaxLabelValues)
 	}
-	l := &Labels{Column: c, Classes: mapCells(cells, func(cell table.Cell) Class { return rule.Meaning(cell.Spell(texts)) })}
+	l := &Labels{Column: c, Classes: mapCells(t.Space, cells, func(cell table.Cell) Class { return rule.Meaning(cell.Spell(texts)) })}
 	for _, count := range counts {
 		value := count.Cell.Spell(texts)
 		l.Values = append(l.Values, Value{value, rule.Meaning(value).String(), count.Count})
@@ -203,25 +204,22 @@ type Families struct {
 
 // ReadFamilies takes the attacks' kinds from column c.
 func ReadFamilies(t *table.Table, c int, classes []Class) (*Families, error) {
-	f, places, cells := &Families{Column: c}, map[string]int32{}, t.Cells(c)
-	const notAnAttack = table.Instant
-	for i, class := range classes {
-		if class != Attack {
-			cells[i] = notAnAttack
+	f, places, known := &Families{Column: c, Of: spill.Make[int32](t.Space, t.Rows)}, map[string]int32{}, map[table.Cell]int32{}
+	for i, cell := range t.Cells(c) {
+		if f.Of[i] = -1; classes[i] != Attack {
+			continue
 		}
-	}
-	f.Of = mapCells(cells, func(cell table.Cell) int32 {
-		if cell == notAnAttack {
-			return -1
+		place, found := known[cell]
+		if !found {
+			name := cmp.Or(tidy(cell.Spell(t.Columns[c].Texts)), "(unnamed)")
+			if place, found = places[strings.ToLower(name)]; !found {
+				place, f.Names = int32(len(f.Names)), append(f.Names, name)
+			}
+			if known[cell], places[strings.ToLower(name)] = place, place; len(f.Names) > MaxLabelValues {
+				return nil, fmt.Errorf("column %q has values over the limit of %d families; name another with --family", t.Columns[c].Name, MaxLabelValues)
+			}
 		}
-		name := cmp.Or(tidy(cell.Spell(t.Columns[c].Texts)), "(unnamed)")
-		if _, known := places[strings.ToLower(name)]; !known {
-			places[strings.ToLower(name)], f.Names = int32(len(f.Names)), append(f.Names, name)
-		}
-		return places[strings.ToLower(name)]
-	})
-	if len(f.Names) > MaxLabelValues {
-		return nil, fmt.Errorf("column %q has %d values, over the limit of %d families; name another with --family", t.Columns[c].Name, len(f.Names), MaxLabelValues)
+		f.Of[i] = place
 	}
 	return f, nil
 }

@@ -3,6 +3,8 @@ package table
 import (
 	"io"
 	"slices"
+
+	"example.com/rarebit/internal/spill"
 )
 
 // Options say how to read.
@@ -24,8 +26,12 @@ type Options struct {
 	TextOnly       bool     // unpack nothing, and read no binary format
 	Live           bool     // hand records on as soon as they arrive
 
+	Extracts bool // the files are what Table.Extract wrote
+	Part     Part
+
 	Threads int
-	Stdin   io.Reader // what the path "-" reads
+	Space   *spill.Space `json:"-"` // nil keeps a table in memory, whatever its size
+	Stdin   io.Reader    `json:"-"` // what the path "-" reads
 }
 
 // Condition picks the records in which a column has one of the values, or with Not, none of them.
@@ -62,6 +68,7 @@ type Block struct {
 	Lines  []int32    // where each record starts, counted from FirstLine
 	Bad    []BadLine
 	Sparse SparseRows
+	Extra  []float32 // from an extract: as many numbers for each record
 
 	FirstLine int
 	Repairs   Repairs

@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"slices"
 	"time"
+
+	"example.com/rarebit/internal/spill"
 )
 
 // stamps holds the times of one column, for the rows of a block or a table.
@@ -34,7 +36,11 @@ type Clock struct {
 	Times    []int64 // for each record; NoTime where there is none
 	Relative bool    // the values are plain numbers, which order the records but give no dates
 	Note     string  // what was assumed or repaired
+	Habits   Habits
 }
+
+// Habits is what was settled on how a clock is spelled. With it, a few of the records are read as all were.
+type Habits trait
 
 // Timed counts those of the first rows, which are whole files, for which column c holds a date, and tells whether any have a time of day.
 func (t *Table) Timed(c, rows int) (dates int, withHour bool) {
@@ -51,16 +57,20 @@ func (t *Table) Timed(c, rows int) (dates int, withHour bool) {
 	return dates, withHour
 }
 
-func (t *Table) gatherStamps(c int) stamps {
-	all := stamps{at: noTimes(t.Rows)}
+func (t *Table) gatherStamps(c int, known trait) stamps {
+	all := stamps{at: spill.Make[int64](t.Space, t.Rows), traits: known}
 	for k, b := range t.blocks {
+		times := all.at[t.starts[k]:t.starts[k+1]]
 		if s := b.stamps[c]; s != nil {
-			copy(all.at[t.starts[k]:], s.at)
-			all.traits |= s.traits
+			times, all.traits = times[copy(times, s.at):], all.traits|s.traits
 		}
+		for i := range times {
+			times[i] = NoTime
+		}
+		t.Space.Trim()
 	}
 	if all.traits&dayMonth != 0 {
-		all.swapped = slices.Clone(all.at)
+		all.swapped = append(spill.Make[int64](t.Space, t.Rows)[:0], all.at...)
 		for k, b := range t.blocks {
 			if s := b.stamps[c]; s != nil {
 				copy(all.swapped[t.starts[k]:], s.swapped)
@@ -70,9 +80,10 @@ func (t *Table) gatherStamps(c int) stamps {
 	return all
 }
 
-// Clock settles how column c is to be read, from all its values. It refuses where an order would be a guess.
-func (t *Table) Clock(c int) (*Clock, error) {
-	s := t.gatherStamps(c)
+// Clock settles how column c is to be read, from all its values and any habits that are known.
+// It refuses where an order would be a guess.
+func (t *Table) Clock(c int, known Habits) (*Clock, error) {
+	s := t.gatherStamps(c, trait(known))
 	clock := &Clock{Times: s.at, Relative: s.traits&relative != 0}
 	var err error
 	switch {
@@ -83,7 +94,9 @@ func (t *Table) Clock(c int) (*Clock, error) {
 	case s.traits&roundedEpoch != 0:
 		err = errors.New("its epoch times were rounded to a few digits, as a spreadsheet does, so their order is lost; export them whole")
 	case s.traits&dayMonth != 0:
-		clock.Times, clock.Note, err = s.settleOrder()
+		if clock.Note, err = s.settleOrder(); s.traits&notDayFirst != 0 {
+			clock.Times = s.swapped
+		}
 	case s.traits&noYear != 0:
 		clock.Note, err = "its dates have no year, and are taken to lie in one", s.checkOneYear()
 	case s.traits&shortEpoch != 0:
@@ -94,10 +107,10 @@ func (t *Table) Clock(c int) (*Clock, error) {
 			}
 		}
 	}
-	if err == nil && s.traits&dateOnly != 0 && s.traits&(bareHour|sureHour) == 0 {
+	if clock.Habits = Habits(s.traits); err == nil && s.traits&dateOnly != 0 && s.traits&(bareHour|sureHour) == 0 {
 		s.traits |= t.addTimeOfDay(clock)
 	}
-	if err == nil && s.traits&(bareHour|sureHour) == bareHour && looksTwelveHour(clock.Times, s.traits&dayMonth != 0) {
+	if err == nil && known == 0 && s.traits&(bareHour|sureHour) == bareHour && looksTwelveHour(clock.Times, s.traits&dayMonth != 0) {
 		err = errors.New("its hours run from 1 to 12 with no AM or PM, so afternoons would sort before mornings; add AM and PM, or state a 24-hour clock with --time-format and %H")
 	}
 	if err != nil {
@@ -124,7 +137,7 @@ func (t *Table) countFrom(c int, clock *Clock) error {
 func (t *Table) addTimeOfDay(clock *Clock) trait {
 	for c, column := range t.Columns {
 		if s := t.blocks[0].stamps[c]; s != nil && s.traits&timeOnly != 0 {
-			hours := t.gatherStamps(c)
+			hours := t.gatherStamps(c, 0)
 			for i, at := range hours.at {
 				if at != NoTime && clock.Times[i] != NoTime {
 					clock.Times[i] += at
@@ -156,16 +169,14 @@ func (s *stamps) checkOneYear() error {
 	return nil
 }
 
-// settleOrder chooses between day/month and month/day.
-func (s *stamps) settleOrder() (times []int64, note string, err error) {
+// settleOrder chooses between day/month and month/day, and adds the choice to the traits.
+func (s *stamps) settleOrder() (note string, err error) {
 	const remedy = "give --time-format, such as '%d/%m/%Y %H:%M'"
 	switch s.traits & (notDayFirst | notMonthFirst) {
-	case notMonthFirst:
-		return s.at, "", nil
-	case notDayFirst:
-		return s.swapped, "", nil
+	case notMonthFirst, notDayFirst:
+		return "", nil
 	case notDayFirst | notMonthFirst:
-		return nil, "", errors.New("some dates have the day first and others the month; spell them one way")
+		return "", errors.New("some dates have the day first and others the month; spell them one way")
 	}
 	var days [][2]int64
 	seen := map[[2]int64]bool{}
@@ -176,12 +187,14 @@ func (s *stamps) settleOrder() (times []int64, note string, err error) {
 	}
 	slices.SortFunc(days, func(a, b [2]int64) int { return cmp.Or(cmp.Compare(a[0], b[0]), cmp.Compare(a[1], b[1])) })
 	if !slices.IsSortedFunc(days, func(a, b [2]int64) int { return cmp.Compare(a[1], b[1]) }) {
-		return nil, "", fmt.Errorf("its dates fit both day/month and month/day, which order the records differently; %s", remedy)
+		return "", fmt.Errorf("its dates fit both day/month and month/day, which order the records differently; %s", remedy)
 	}
 	if first, last := days[0], days[len(days)-1]; last[1]-first[1] < last[0]-first[0] {
-		return s.swapped, "day/month and month/day give one order; month/day is taken, which spans less time", nil
+		s.traits |= notDayFirst
+		return "day/month and month/day give one order; month/day is taken, which spans less time", nil
 	}
-	return s.at, "day/month and month/day give one order; day/month is taken", nil
+	s.traits |= notMonthFirst
+	return "day/month and month/day give one order; day/month is taken", nil
 }
 
 // looksTwelveHour reports whether the hours are those of a 12-hour clock that passes noon: none is 0 or

@@ -31,7 +31,7 @@ var openParquet func(r io.ReaderAt, size int64) (*Columnar, error)
 // RegisterParquet is called when the package that reads Parquet is linked in.
 func RegisterParquet(open func(r io.ReaderAt, size int64) (*Columnar, error)) { openParquet = open }
 
-func (o *opener) readParquet(source *Source, r io.ReaderAt, size int64) error {
+func (o *opener) readParquet(source *Source, r io.ReaderAt, size int64, part Part) error {
 	if openParquet == nil {
 		return errors.New(`to read Parquet, add import _ "example.com/rarebit/parquet"`)
 	}
@@ -53,17 +53,19 @@ func (o *opener) readParquet(source *Source, r io.ReaderAt, size int64) error {
 		}
 	}
 	first := 0
-	for _, group := range file.Groups {
+	for k, group := range file.Groups {
+		if first += group.Rows; !part.Has(k, len(file.Groups)) {
+			continue
+		}
 		var columns []ColumnReader
 		for c := range plans {
 			if !plans[c].skip {
 				columns = append(columns, group.Open(c))
 			}
 		}
-		if err := o.readRowGroup(source, plans, columns, first, group.Rows); err != nil {
+		if err := o.readRowGroup(source, plans, columns, first-group.Rows, group.Rows); err != nil {
 			return err
 		}
-		first += group.Rows
 	}
 	return nil
 }

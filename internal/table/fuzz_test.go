@@ -101,7 +101,7 @@ func FuzzFormats(f *testing.F) {
 			t.Errorf("%q is not UTF-8", spelled)
 		}
 		for c := range min(len(table.Columns), 4) {
-			if clock, err := table.Clock(c); err == nil && len(clock.Times) != table.Rows {
+			if clock, err := table.Clock(c, 0); err == nil && len(clock.Times) != table.Rows {
 				t.Errorf("%d times for %d records", len(clock.Times), table.Rows)
 			}
 		}

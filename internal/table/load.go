@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/spill"
 )
 
 // A column's dictionary holds at most this much. Later texts become OtherText.
@@ -31,20 +34,26 @@ type loader struct {
 	options   *Options
 	positions map[string]int
 	layouts   [][]int // for each block, the table's column of each field
-	bytes     int
+	read      int     // bytes of input
+	mutex     sync.Mutex
+	held      []*Block   // recoded, and still in memory
 	marks     [2]*Source // the last files with a decimal comma, and with a thousands separator
 }
 
 // Load reads the paths into one table, in the order given.
-func Load(ctx context.Context, paths []string, o *Options) (*Table, error) {
-	l := &loader{Table: new(Table), options: o, positions: map[string]int{}}
+func Load(ctx context.Context, paths []string, o *Options) (_ *Table, err error) {
+	defer spill.Catch(&err)
+	l := &loader{Table: &Table{Space: o.Space, threads: o.Threads, copied: map[int][]Cell{}}, options: o, positions: map[string]int{}}
 	codes := make([][][]Cell, o.Workers())
 	repairs, err := Stream(ctx, paths, o, Consumer{
 		Emit: func(worker int, b *Block) (err error) {
 			codes[worker], err = l.add(b)
 			return err
 		},
-		after: func(worker int, b *Block) { b.recode(codes[worker]) },
+		after: func(worker int, b *Block) (bool, error) {
+			b.recode(codes[worker])
+			return l.settle(b)
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -52,12 +61,33 @@ func Load(ctx context.Context, paths []string, o *Options) (*Table, error) {
 	l.Repairs.Add(repairs)
 	for k, path := range paths {
 		if !slices.ContainsFunc(l.Files, func(f *File) bool { return f.Path == k && f.Rows > 0 }) {
-			return nil, &Error{File: DisplayName(path), Err: l.emptiness()}
+			return nil, &Error{File: DisplayName(path), Err: EmptyError{l.emptiness()}}
 		}
 	}
 	l.align()
 	return l.Table, nil
 }
+
+// settle keeps a block in memory while the table fits there, and otherwise spills it with all earlier ones.
+func (l *loader) settle(b *Block) (inMemory bool, err error) {
+	defer spill.Catch(&err)
+	l.mutex.Lock()
+	held := append(l.held, b)
+	if l.held, inMemory = held, !l.Space.Spilled(); !inMemory {
+		l.held = nil
+	}
+	l.mutex.Unlock()
+	for k := 0; k < len(held) && !inMemory; k++ {
+		l.shelve(held[k])
+	}
+	if !inMemory && len(held) > 1 {
+		debug.FreeOSMemory()
+	}
+	return inMemory, nil
+}
+
+// EmptyError tells that a path gave no records.
+type EmptyError struct{ error }
 
 func (l *loader) emptiness() error {
 	if l.Repairs[NotPicked] > 0 {
@@ -77,7 +107,7 @@ func (l *loader) add(b *Block) ([][]Cell, error) {
 	if len(l.Files) == 0 || l.Files[len(l.Files)-1].Source != b.Source {
 		l.Files = append(l.Files, &File{Source: b.Source, First: l.Rows, Has: map[int]bool{}})
 	}
-	if l.bytes += b.bytes; b.Rows == 0 {
+	if l.read += b.bytes; b.Rows == 0 {
 		return nil, nil
 	}
 	file, layout, codes := l.Files[len(l.Files)-1], make([]int, len(b.Fields)), make([][]Cell, len(b.Fields))
@@ -86,6 +116,12 @@ func (l *loader) add(b *Block) ([][]Cell, error) {
 	for f, field := range b.Fields {
 		c := l.position(f, field)
 		layout[f], file.Has[c], codes[f] = c, true, l.Columns[c].encode(b.Texts[f], l.Rows)
+	}
+	if k := len(l.layouts) - 1; k > 0 && slices.Equal(layout, l.layouts[k-1]) {
+		l.layouts[k] = l.layouts[k-1]
+	}
+	if l.bytes += b.size(); !fits(l.Space.Limit(), max(l.bytes, 4*l.Rows*len(l.Columns)), l.Rows) {
+		l.Space.Spill()
 	}
 	if len(b.Sparse.Index) > 0 {
 		l.SparseWidth = max(l.SparseWidth, int(slices.Max(b.Sparse.Index))+1)
@@ -119,7 +155,7 @@ func (l *loader) checkLimits(b *Block) error {
 		return errWide
 	case l.Rows > MaxRecords:
 		return fmt.Errorf("the records are %w of 2^31; train on a sample", ErrLimit)
-	case l.Rows*len(l.Columns) > freeCells+maxCellsPerByte*l.bytes:
+	case l.Rows*len(l.Columns) > freeCells+maxCellsPerByte*l.read:
 		return errSpread
 	case l.marks == [2]*Source{b.Source, b.Source}:
 		return errors.New("its commas look like decimal marks in some numbers and thousands separators in others; say which mark is decimal with --decimal")
@@ -167,7 +203,7 @@ func (b *Block) recode(codes [][]Cell) {
 			}
 		}
 	}
-	b.Texts, b.Bad = nil, nil
+	b.Fields, b.Texts, b.Bad = nil, nil, nil
 }
 
 // spread moves each row's values to the table's columns.
@@ -181,10 +217,10 @@ func spread[T any](values []T, rows int, layout []int, width int, absent T) []T 
 	return wider
 }
 
-// widen moves field f to column layout[f] of the given ones.
-func (b *Block) widen(layout []int, fields []Field, texts [][]string) {
+// widen moves field f to column layout[f] of the given ones, and tells whether that made new cells.
+func (b *Block) widen(layout []int, fields []Field, texts [][]string) bool {
 	if b.Fields, b.Texts = fields, texts; len(layout) == len(fields) && slices.IsSorted(layout) {
-		return
+		return false
 	}
 	b.Cells, b.stamps = spread(b.Cells, b.Rows, layout, len(fields), Missing), spread(b.stamps, 1, layout, len(fields), nil)
 	if b.Wide != nil {
@@ -193,6 +229,7 @@ func (b *Block) widen(layout []int, fields []Field, texts [][]string) {
 	if b.Kept != nil {
 		b.Kept = spread(b.Kept, 1, layout, len(fields), nil)
 	}
+	return true
 }
 
 // align gives every block the table's columns, and indexes the rows.
@@ -201,11 +238,10 @@ func (l *loader) align() {
 	for c, column := range l.Columns {
 		fields[c], texts[c], column.codes = column.Field, column.Texts, dictionary{}
 	}
-	kernel.Each(l.options.Threads, len(l.blocks), func(_, k int) { l.blocks[k].widen(l.layouts[k], fields, texts) })
-	l.starts = append(l.starts, l.Rows)
-	for k := range l.blocks {
-		for len(l.coarse)<<coarseShift < l.starts[k+1] {
-			l.coarse = append(l.coarse, int32(k))
+	spill.Each(l.options.Threads, len(l.blocks), func(_, k int) {
+		if l.Space.Trim(); l.blocks[k].widen(l.layouts[k], fields, texts) && l.Space.Spilled() {
+			l.shelveCells(l.blocks[k])
 		}
-	}
+	})
+	l.index()
 }

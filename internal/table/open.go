@@ -21,6 +21,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"example.com/rarebit/internal/spill"
 )
 
 // opener walks paths down to the files that hold records, and hands their chunks to a pipeline.
@@ -90,7 +92,14 @@ func (o *opener) open(name string, r io.Reader, depth int) (err error) {
 	if depth > maxWrapping {
 		return fmt.Errorf("archives are nested %w of %d; unpack it first", ErrLimit, maxWrapping)
 	}
-	buffered := bufio.NewReader(r)
+	buffered, part := bufio.NewReader(r), o.Part
+	if o.Extracts {
+		return o.readExtract(buffered)
+	} else if depth > 0 && part.Index > 0 {
+		return nil
+	} else if depth > 0 {
+		part = Part{}
+	}
 	const tarMagicAt = 257
 	head, err := buffered.Peek(4)
 	for err == nil && len(head) < tarMagicAt+len("ustar") && bytes.IndexByte(head, '\n') < 0 { // a live log may pause after a line
@@ -126,21 +135,24 @@ func (o *opener) open(name string, r io.Reader, depth int) (err error) {
 	case starts("PK\x03\x04"):
 		return seekable(r, buffered, func(file *os.File, size int64) error { return o.openZip(name, file, size, depth) })
 	case starts("PAR1"):
-		return seekable(r, buffered, func(file *os.File, size int64) error { return o.readParquet(source, file, size) })
+		return seekable(r, buffered, func(file *os.File, size int64) error { return o.readParquet(source, file, size, part) })
+	case starts("\x93NUM") && part.Index > 0:
+		return nil
 	case starts("\x93NUM"):
 		return o.readNumPy(source, buffered)
 	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")) && head[tarMagicAt-1] == 0:
 		return o.openTar(name, tar.NewReader(buffered), depth)
 	}
 	text := io.Reader(buffered)
+	file, _ := r.(*os.File)
 	if o.Encoding != "" || len(head) > 0 && head[0] >= 0xef { // decoding costs a copy, which most logs can do without
 		fallback, err := decoder(o.Encoding)
 		if err != nil {
 			return err
 		}
-		text = transform.NewReader(buffered, unicode.BOMOverride(fallback))
+		text, file = transform.NewReader(buffered, unicode.BOMOverride(fallback)), nil
 	}
-	return o.readText(source, text)
+	return o.readText(source, text, file, part)
 }
 
 // CheckEncoding returns an error if Options.Encoding would not be understood.
@@ -171,19 +183,16 @@ func seekable(original, buffered io.Reader, read func(file *os.File, size int64)
 			return read(file, info.Size())
 		}
 	}
-	file, err := os.CreateTemp("", "rarebit-*")
+	file, err := spill.Create()
 	if err != nil {
 		return err
-	}
-	if os.Remove(file.Name()) != nil { // Windows removes no file that is open
-		defer os.Remove(file.Name())
 	}
 	defer file.Close()
 	size, err := io.Copy(file, buffered)
 	if err != nil {
 		return fmt.Errorf("copying it to a temporary file: %w", err)
 	}
-	return read(file, size)
+	return read(file.File, size)
 }
 
 func (o *opener) openZip(name string, file io.ReaderAt, size int64, depth int) error {

@@ -2,7 +2,6 @@ package table
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"example.com/rarebit/internal/kernel"
@@ -23,11 +22,54 @@ func Spread[T any](rows []T, limit int) []T {
 	}
 	picked := make([]T, limit)
 	for k := range picked {
-		// The offset within each stretch varies, so that no period in the log can hide from the sample.
-		from, to := k*len(rows)/limit, (k+1)*len(rows)/limit
-		picked[k] = rows[from+int(uint32(k)*0x9e3779b1>>8)%(to-from)]
+		at, _ := Stretch(k, len(rows), limit)
+		picked[k] = rows[at]
 	}
 	return picked
+}
+
+// Stretch cuts n items into count stretches, and returns the item that stands for the k-th, and its length.
+// The offset within each stretch varies, so that no period in the log can hide from the sample.
+func Stretch(k, n, count int) (at, length int) {
+	from, to := k*n/count, (k+1)*n/count
+	return from + int(uint32(k)*0x9e3779b1>>8)%(to-from), to - from
+}
+
+// CountWhere counts the rows that pass a test.
+func CountWhere(rows []int32, test func(int32) bool) (count int) {
+	for _, i := range rows {
+		if test(i) {
+			count++
+		}
+	}
+	return count
+}
+
+// SpreadClasses is Spread for the rows that are not marked and for those that are, without a list of each.
+func SpreadClasses(rows []int32, marked func(int32) bool, limit int) (picked [2][]int32, totals [2]int) {
+	totals[1] = CountWhere(rows, marked)
+	totals[0] = len(rows) - totals[1]
+	var wait [2]int // how many more of the class come before the next pick
+	for class, total := range totals {
+		if picked[class] = make([]int32, 0, min(total, limit)); total > 0 {
+			wait[class], _ = Stretch(0, total, cap(picked[class]))
+		}
+	}
+	for _, i := range rows {
+		class := 0
+		if marked(i) {
+			class = 1
+		}
+		if wait[class]--; wait[class] == -1 {
+			list := &picked[class]
+			if *list = append(*list, i); len(*list) < cap(*list) {
+				last, _ := Stretch(len(*list)-1, totals[class], cap(*list))
+				next, _ := Stretch(len(*list), totals[class], cap(*list))
+				wait[class] = next - last - 1
+			}
+		}
+	}
+	return picked, totals
 }
 
 // SampleRows returns as many of the rows as a profile samples.
@@ -46,6 +88,9 @@ func (t *Table) Gather(rows []int32) [][]Cell {
 	var records [tile][]Cell
 	for from := 0; from < len(rows); from += tile {
 		n := min(tile, len(rows)-from)
+		if t.Space.Trim(); from%fetchedRows == 0 {
+			t.fetchScattered(rows[from:min(from+fetchedRows, len(rows))])
+		}
 		for k := range n {
 			records[k] = t.Row(int(rows[from+k]))
 		}
@@ -88,7 +133,10 @@ func (t *Table) Profiles(rows []int32, threads int) []Profile {
 	tallies := make([][]tally, parts)
 	kernel.Each(threads, parts, func(_, part int) {
 		mine := slices.Repeat([]tally{{low: math.MaxFloat32, high: -math.MaxFloat32}}, len(t.Columns))
-		for _, i := range rows[part*len(rows)/parts : (part+1)*len(rows)/parts] {
+		for k, i := range rows[part*len(rows)/parts : (part+1)*len(rows)/parts] {
+			if k%1024 == 0 {
+				t.Space.Trim()
+			}
 			for c, cell := range t.Row(int(i))[:len(mine)] {
 				if x, y := cell.Float(), &mine[c]; !(x >= y.low && x <= y.high) {
 					y.add(cell)
@@ -118,7 +166,10 @@ type Count struct {
 }
 
 // Tally counts the distinct cells, commonest first and otherwise in the order of their first use.
-func Tally(cells []Cell) []Count {
+func Tally(cells []Cell) []Count { return TallyUpTo(cells, len(cells)) }
+
+// TallyUpTo is Tally, but gives up with one count too many if there are more than limit.
+func TallyUpTo(cells []Cell, limit int) []Count {
 	var counts []Count
 	places, last := map[Cell]int{}, 0
 	for _, cell := range cells {
@@ -128,65 +179,10 @@ func Tally(cells []Cell) []Count {
 				last, places[cell], counts = len(counts), len(counts), append(counts, Count{Cell: cell})
 			}
 		}
-		counts[last].Count++
+		if counts[last].Count++; len(counts) > limit {
+			break
+		}
 	}
 	slices.SortStableFunc(counts, func(a, b Count) int { return b.Count - a.Count })
 	return counts
-}
-
-func mix(hash, x uint64) uint64 {
-	hash = (hash ^ x) * 0x9e3779b97f4a7c15
-	return hash ^ hash>>32
-}
-
-// weightedSum is a multilinear hash, whose terms do not wait for each other. Cells are first folded,
-// as the low bits of most are zero.
-func weightedSum(cells []Cell, factors []uint64) (sum uint64) {
-	for c, cell := range cells[:len(factors)] {
-		sum += uint64(cell^cell>>16) * factors[c]
-	}
-	return sum
-}
-
-// Hashes returns a hash of each record's cells in the given columns, and of its indexed features.
-func (t *Table) Hashes(columns []int, threads int) []uint64 {
-	factors, random := make([]uint64, len(t.Columns)), rand.NewPCG(1, 1)
-	for _, c := range columns {
-		factors[c] = random.Uint64() | 1
-	}
-	hashes := make([]uint64, t.Rows)
-	kernel.Each(threads, len(t.blocks), func(_, k int) {
-		b := t.blocks[k]
-		for i := range b.Rows {
-			r := b.Record(i)
-			hash := weightedSum(r.Cells, factors)
-			for e, index := range r.Index {
-				hash = mix(hash, uint64(index)<<32|uint64(math.Float32bits(r.Value[e])))
-			}
-			hashes[t.starts[k]+i] = mix(mix(hash, 0), 0)
-		}
-	})
-	return hashes
-}
-
-// Twins numbers the distinct hashes from 0, in the order of their first use, and counts them.
-func Twins(hashes []uint64) (group []int32, groups int) {
-	size := 16
-	for size < 2*len(hashes) {
-		size *= 2
-	}
-	first := kernel.Large[int32](size) // one more than the first record with a hash
-	group = make([]int32, len(hashes))
-	for i, hash := range hashes {
-		at := int(hash>>8) & (size - 1)
-		for first[at] != 0 && hashes[first[at]-1] != hash {
-			at = (at + 1) & (size - 1)
-		}
-		if first[at] == 0 {
-			first[at], group[i] = int32(i+1), int32(groups)
-			groups++
-		}
-		group[i] = group[first[at]-1]
-	}
-	return group, groups
 }

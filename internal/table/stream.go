@@ -17,7 +17,8 @@ type Consumer struct {
 	// Emit is called for one block at a time, in order.
 	Emit func(worker int, b *Block) error
 
-	after func(worker int, b *Block) // if set, the blocks are kept, and this follows Emit out of turn
+	// If set, after follows Emit out of turn, and the blocks' memory is left alone for as long as it keeps them.
+	after func(worker int, b *Block) (keeps bool, err error)
 }
 
 // DisplayName is how messages name a path.
@@ -109,7 +110,11 @@ func Stream(parent context.Context, paths []string, o *Options, c Consumer) (*Re
 					stop(err)
 				}
 				if close(j.next); c.after != nil && ctx.Err() == nil {
-					c.after(worker, block)
+					if keeps, err := c.after(worker, block); err != nil {
+						stop(err)
+					} else if !keeps {
+						b.taken = -1
+					}
 				}
 			}
 		})
@@ -133,7 +138,9 @@ func receive[T any](ctx context.Context, channel <-chan T) (value T, ok bool) {
 }
 
 func (j job) run(b *builder) (block *Block, err error) {
-	if err = j.parse(b); err == nil {
+	if err = j.parse(b); b.Extracts {
+		block = b.block
+	} else if err == nil {
 		block, err = b.finish()
 	}
 	if placed := new(*Error); err != nil && !errors.As(err, placed) {

@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/spill"
 )
 
-// Table is a set of logs in memory, at four bytes a cell. Columns are matched by name across files.
+// Table is a set of logs at four bytes a cell, in memory or spilled. Columns are matched by name across files.
 type Table struct {
 	Columns []*Column
 	Rows    int
@@ -15,10 +18,14 @@ type Table struct {
 	Repairs Repairs
 	// SparseWidth is one more than the highest index of a LIBSVM feature, and 0 if there are none.
 	SparseWidth int
+	Space       *spill.Space // where anything with a value for each record belongs
 
-	blocks []*Block // all with the table's columns and codes
-	starts []int    // the first row of each block, and then Rows
-	coarse []int32  // the block of every 2^coarseShift-th row
+	shelves        shelves
+	bytes, threads int
+	copied         map[int][]Cell // columns of a spilled table, each of which cost a pass over the disk
+	blocks         []*Block       // all with the table's columns and codes
+	starts         []int          // the first row of each block, and then Rows
+	coarse         []int32        // the block of every 2^coarseShift-th row
 }
 
 const coarseShift = 8
@@ -79,9 +86,16 @@ func (t *Table) Blocks() (blocks []*Block, starts []int) { return t.blocks, t.st
 // Layout returns the table's columns and their texts, as a block has them.
 func (t *Table) Layout() ([]Field, [][]string) { return t.blocks[0].Fields, t.blocks[0].Texts }
 
-// Cells copies column c.
+// Cells returns column c, which must not be changed.
 func (t *Table) Cells(c int) []Cell {
-	return copyColumn(t, c, func(b *Block) []Cell { return b.Cells })
+	cells := t.copied[c]
+	if cells == nil {
+		cells = copyColumn(t, c, func(b *Block) []Cell { return b.Cells })
+	}
+	if t.Space.Spilled() {
+		t.copied[c] = cells
+	}
+	return cells
 }
 
 // Wide copies column c as float64, from a table read with Options.Wide.
@@ -90,13 +104,25 @@ func (t *Table) Wide(c int) []float64 {
 }
 
 func copyColumn[T any](t *Table, c int, of func(*Block) []T) []T {
-	values := make([]T, 0, t.Rows)
-	for _, b := range t.blocks {
-		for all, at := of(b), c; at < len(all); at += len(t.Columns) {
-			values = append(values, all[at])
+	values := spill.Make[T](t.Space, t.Rows)
+	kernel.Each(t.threads, len(t.blocks), func(_, k int) {
+		t.Space.Trim()
+		all, part := of(t.blocks[k]), values[t.starts[k]:t.starts[k+1]]
+		for i, width := 0, len(all)/len(part); i < len(part) && width > 0; i++ {
+			part[i] = all[i*width+c]
+		}
+	})
+	return values
+}
+
+// index prepares for locate.
+func (t *Table) index() {
+	t.starts = append(t.starts, t.Rows)
+	for k := range t.blocks {
+		for len(t.coarse)<<coarseShift < t.starts[k+1] {
+			t.coarse = append(t.coarse, int32(k))
 		}
 	}
-	return values
 }
 
 // Join adds the one column of labels to t, record by record.
@@ -117,6 +143,9 @@ func (t *Table) Join(labels *Table) error {
 			if b.Row(row)[width] = cells[t.starts[k]+row]; b.Wide != nil {
 				b.Wide[row*(width+1)+width] = wide[t.starts[k]+row]
 			}
+		}
+		if t.Space.Spilled() {
+			t.shelveCells(b)
 		}
 	}
 	for _, file := range t.Files {

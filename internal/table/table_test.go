@@ -241,7 +241,7 @@ func TestFoldersMatchColumnsByName(t *testing.T) {
 
 func clockOf(t *testing.T, o Options, cells ...string) (string, error) {
 	t.Helper()
-	clock, err := Must(read(t, "time|n\n"+strings.Join(cells, "|1\n")+"|1\n", o))(t).Clock(0)
+	clock, err := Must(read(t, "time|n\n"+strings.Join(cells, "|1\n")+"|1\n", o))(t).Clock(0, 0)
 	if err != nil {
 		return "", err
 	}
@@ -305,7 +305,7 @@ func TestParquetTestingFiles(t *testing.T) {
 			t.Errorf("%s is %.200s, want %s in it", name, got, want)
 		}
 	}
-	Equal(t, "an INT96 time", FormatTime(Must(Must(load("alltypes_plain.parquet", Options{}))(t).Clock(10))(t).Times[1]), "2009-03-01T00:01:00Z")
+	Equal(t, "an INT96 time", FormatTime(Must(Must(load("alltypes_plain.parquet", Options{}))(t).Clock(10, 0))(t).Times[1]), "2009-03-01T00:01:00Z")
 	nulls := Must(load("int32_with_null_pages.parquet", Options{}))(t).Cells(0)
 	Equal(t, "values between null pages", len(slices.DeleteFunc(nulls, func(c Cell) bool { return c == Missing })), 725)
 	_, err := load("nested_lists.snappy.parquet", Options{})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"os"
 	"regexp"
 )
 
@@ -23,10 +24,11 @@ type chunkParser func(b *builder, text []byte) error
 
 // lineBuffer holds text that has been read and not yet cut.
 type lineBuffer struct {
-	r    io.Reader
-	text []byte
-	eof  bool
-	line int
+	r      io.Reader
+	text   []byte
+	eof    bool
+	line   int
+	goesOn bool // the file does not end where r does
 }
 
 // fill reads until there are want bytes or, if eager, until a read brings a line break.
@@ -81,17 +83,24 @@ func replaceReturns(text []byte) {
 	}
 }
 
-func (o *opener) readText(source *Source, r io.Reader) error {
+// readText reads a part of r. file is what r reads unchanged, or nil.
+func (o *opener) readText(source *Source, r io.Reader, file *os.File, part Part) error {
 	l := &lineBuffer{r: r, line: 1}
 	format, err := o.recognize(source, l)
-	for err == nil && format != nil && (len(l.text) > 0 || !l.eof) {
+	reads := err == nil && format != nil
+	if reads && part.Count > 1 {
+		reads, err = part.narrow(source, file, l, format)
+	}
+	for err == nil && reads && (len(l.text) > 0 || !l.eof) {
 		var n int
 		var parse chunkParser
 		if lines := l.wholeLines(); len(lines) > 0 {
-			n, parse, err = format.cut(lines, l.eof)
+			n, parse, err = format.cut(lines, l.eof && !l.goesOn)
 		}
 		switch {
 		case err != nil:
+		case n == 0 && l.eof:
+			err = &headerError{errOpenQuote}
 		case n == 0:
 			err = l.more(o.Live)
 		default:

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	maxTrials = 120
 	// averaged is how many of the best networks join the default one. A validation period with few attacks
 	// ranks close trials mostly by chance; their average is better than the one that came first.
 	averaged = 3
@@ -45,16 +44,20 @@ func (t *tuner) search(ctx, limited context.Context) (*pipeline.Fitted, error) {
 	case given["learner"] == "" && t.job.Options.From == nil:
 		round = append(round, pipeline.Settings{"learner": pipeline.Logistic}, pipeline.Settings{"learner": pipeline.SVM})
 	}
-	t.planned = maxTrials
-	t.train(ctx, limited, round, nil)
-	for len(t.done) < maxTrials && limited.Err() == nil && t.job.Splits.Valid.Decisive() && !isLinear {
-		round = make([]pipeline.Settings, max(6, 2*kernel.Threads(t.job.Options.Threads)))
+	slots := kernel.Threads(t.job.Options.Threads)
+	if c := t.job.Options.Cluster; c != nil {
+		slots = c.Slots
+	}
+	t.planned = cmp.Or(t.Trials, DefaultTrials)
+	t.train(ctx, limited, round[:min(len(round), t.planned)], nil)
+	for len(t.done) < t.planned && t.failure == nil && limited.Err() == nil && t.job.Splits.Valid.Decisive() && !isLinear {
+		round = make([]pipeline.Settings, min(max(6, 2*slots), t.planned-len(t.done)))
 		for k := range round {
 			round[k] = t.draw(random)
 		}
 		t.train(ctx, limited, round, t.medianRule())
 	}
-	if isLinear || t.done[0].fitted == nil {
+	if isLinear || t.failure != nil || t.done[0].fitted == nil {
 		return t.best(), nil
 	}
 	return t.averageBest()
