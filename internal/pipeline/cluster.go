@@ -45,7 +45,7 @@ func (c *Cluster) run(ctx context.Context, task *Task, r Request) (string, error
 		return "", err
 	}
 	c.files++
-	name := filepath.Join(c.Folder, fmt.Sprint(task.Kind, "-", c.files))
+	name := filepath.Join(c.Folder, fmt.Sprint(filepath.Base(c.Folder), "-", task.Kind, "-", c.files)) // Spark ships a name only once
 	if err := os.WriteFile(name+".json", text, 0o600); err != nil {
 		return "", err
 	}

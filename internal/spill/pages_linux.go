@@ -43,7 +43,7 @@ func (s *Space) watch() {
 	}
 }
 
-// Trim hands the files' pages back to the system's cache once they fill a third of the limit, so that the
+// Trim hands the files' pages back to the system's cache once they fill a quarter of the limit, so that the
 // process stays within it on a machine with more. Loops that touch pages faster than a timer fires call it too.
 func (s *Space) Trim() {
 	if !s.Spilled() {
@@ -55,7 +55,7 @@ func (s *Space) Trim() {
 	statm, _ := os.ReadFile("/proc/self/statm") // its third number is the resident pages of files
 	if fields := bytes.Fields(statm); len(fields) > 2 {
 		const program = 24 << 20
-		if pages, _ := strconv.Atoi(string(fields[2])); pages*os.Getpagesize() > program+s.limit/3 {
+		if pages, _ := strconv.Atoi(string(fields[2])); pages*os.Getpagesize() > program+s.limit/4 {
 			s.mutex.Lock()
 			defer s.mutex.Unlock()
 			for _, r := range s.regions {

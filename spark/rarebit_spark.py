@@ -1,0 +1,227 @@
+"""Run rarebit on a Spark cluster.
+
+usage: spark-submit rarebit_spark.py [OPTIONS] score MODEL TABLE OUTPUT [FLAGS of rarebit score]
+       spark-submit rarebit_spark.py [OPTIONS] train|tune TABLE... -o MODEL [FLAGS of rarebit train or tune]
+
+Spark lists a table, cuts it into parts, runs the rarebit program on each, and repeats what fails. Only rarebit reads the logs.
+"""
+
+import argparse
+import json
+import math
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+import pyarrow
+import pyarrow.csv
+import pyarrow.fs
+from pyspark import SparkFiles, StorageLevel, TaskContext
+from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
+
+FAILED = "rarebit failed: "
+
+
+class Part(NamedTuple):
+    """One run of rarebit: on a part of a file, which holds a share of the table's bytes, or on no file."""
+
+    uri: str
+    number: int
+    of: int
+    share: float = 1
+
+
+@dataclass(frozen=True)
+class Program:
+    """The rarebit program as an executor sees it."""
+
+    name: str
+
+    @contextmanager
+    def run(self, command: str, shipped: str, part: Part, flags: Sequence[str]) -> Iterator[IO[bytes]]:
+        """Give the output of a run. An exit status other than 0 fails the task."""
+        task = TaskContext.get()
+        with ExitStack() as stack:
+            files = [stack.enter_context(local_copy(part.uri))] if part.uri else []
+            errors = stack.enter_context(tempfile.TemporaryFile())
+            shares = ["--part", f"{part.number}/{part.of}", "--threads", str(task.cpus() if task else 1)]
+            call = [SparkFiles.get(self.name), command, SparkFiles.get(shipped), *files, *shares, *flags]
+            process = stack.enter_context(subprocess.Popen(call, stdout=subprocess.PIPE, stderr=errors))
+            assert process.stdout
+            try:
+                yield process.stdout
+            finally:  # output that cannot be parsed is most often explained by the failure
+                process.stdout.close()
+                status = process.wait()
+                errors.seek(0)
+                said = errors.read(1 << 16).decode(errors="replace")
+                sys.stderr.write(said)
+                if status not in (0, -signal.SIGPIPE) or (status and not sys.exception()):
+                    lines = said.splitlines()
+                    raise RuntimeError(f"{FAILED}status {status} on {part.uri or shipped}: {' '.join(lines[:3] + lines[3:][-1:])}")
+
+
+@contextmanager
+def local_copy(uri: str) -> Iterator[str]:
+    if urlsplit(uri).scheme == "file":
+        yield unquote(urlsplit(uri).path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, Path(unquote(urlsplit(uri).path)).name)
+        pyarrow.fs.copy_files(uri.replace("s3a://", "s3://", 1), path)
+        yield path
+
+
+class Cluster:
+    """The driver's side."""
+
+    def __init__(self, spark: SparkSession, options: argparse.Namespace) -> None:
+        self.spark, self.options, self.shipped = spark, options, set[str]()
+        self.program = Program(self.ship(options.worker or options.rarebit))
+        self.slots = spark.sparkContext.defaultParallelism
+
+    def ship(self, path: str) -> str:
+        if path not in self.shipped:
+            self.shipped.add(path)
+            self.spark.sparkContext.addFile(path)
+        return os.path.basename(path)
+
+    def tasks(self, table: str) -> list[list[Part]]:
+        """The table's parts in order, packed into tasks of about one size. A remote file is fetched whole, so it is not cut."""
+        listing = self.spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(table)
+        files = sorted(listing.select("path", "length").collect(), key=lambda file: file.path.split("/"))
+        total = sum(file.length for file in files)
+        if not total:
+            raise RuntimeError(f"{FAILED}{table} has no files with records")
+        size = min(self.options.part_bytes, max(total // self.slots + 1, 1 << 20))
+        tasks, room = list[list[Part]](), 0.0
+        for uri, length in files:
+            count = math.ceil(length / size) if uri.startswith("file:") and not self.options.whole_files else 1
+            for number in range(1, count + 1):
+                if room < length / count / 2:
+                    tasks.append([])
+                    room = size
+                tasks[-1].append(Part(uri, number, count, length / count / total))
+                room -= length / count
+        return tasks
+
+    def score(self, model: str, table: str, output: str, flags: Sequence[str]) -> None:
+        """Spark writes the output, so its commit protocol sees to it that each task's records land once."""
+        keep = [name for names in self.options.keep for name in names.split(",")]
+        results = {"score": pyarrow.float32(), "probability": pyarrow.float32(), "alert": pyarrow.int8()}
+        columns = [f"log.{name}" if name in results else name for name in keep]
+        columns += [f"reason_{k}" for k in (1, 2, 3) if "--explain" in flags]
+        schema = pyarrow.schema(results | dict.fromkeys(columns, pyarrow.string()))
+        program, shipped, tasks = self.program, self.ship(model), self.tasks(table)
+        flags = [*flags, *(f"--keep={name}" for name in keep)]
+
+        def work(batches: Iterable[Any]) -> Iterator[Any]:
+            for part in (Part(*part) for batch in batches for k in batch["id"].to_pylist() for part in parts.value[k]):
+                with program.run("score", shipped, part, flags) as text:
+                    text.readline()
+                    if text.peek(1):  # type: ignore[attr-defined]
+                        yield from pyarrow.csv.open_csv(
+                            text,
+                            pyarrow.csv.ReadOptions(column_names=schema.names, use_threads=False, block_size=1 << 22),
+                            pyarrow.csv.ParseOptions(newlines_in_values=bool(columns)),
+                            pyarrow.csv.ConvertOptions(column_types=schema),
+                        )
+
+        parts = self.spark.sparkContext.broadcast([[tuple(part) for part in task] for task in tasks])
+        scores = self.spark.range(len(tasks), numPartitions=len(tasks)).mapInArrow(work, from_arrow_schema(schema))
+        scores.write.format(self.options.format).option("header", "true").option("escape", '"').save(output)
+
+    def answer(self, request: dict[str, Any]) -> None:
+        """Run `rarebit task` as a request asks, and join the outputs in order."""
+        program, (task, *_) = self.program, [self.ship(path) for path in request["files"]]
+        count, memory = request.get("count", 0), self.options.task_memory
+        tasks = self.tasks(request["table"]) if "table" in request else [[Part("", k + 1, count)] for k in range(count)]
+
+        def work(parts: list[Part]) -> Iterator[bytes]:
+            for part in parts:
+                with program.run("task", task, part, ["--share", str(part.share), "--memory", memory]) as out:
+                    yield from iter(lambda: out.read(1 << 20), b"")
+
+        outputs = self.spark.sparkContext.parallelize(tasks, len(tasks)).flatMap(work).persist(StorageLevel.DISK_ONLY)
+        outputs.count()  # runs the tasks at once; the driver then holds one output at a time
+        with open(request["into"], "wb") as joined:
+            joined.writelines(outputs.toLocalIterator(prefetchPartitions=True))
+        outputs.unpersist()
+
+    def lend(self, arguments: Sequence[str]) -> int:
+        """Run rarebit here, and carry out its requests until it ends."""
+        ours, theirs = socket.socketpair()
+        with tempfile.TemporaryDirectory() as folder, ours:
+            lent = {"socket": theirs.fileno(), "folder": folder, "slots": self.slots, "normal": self.options.normal_records}
+            with subprocess.Popen([self.options.rarebit, *arguments, "--cluster", json.dumps(lent)], pass_fds=[theirs.fileno()]) as process:
+                theirs.close()
+                for line in ours.makefile():
+                    failure = ""
+                    try:
+                        self.answer(json.loads(line))
+                    except Exception as error:
+                        failure = reason(error)
+                    ours.sendall(json.dumps(failure).encode() + b"\n")
+            return process.returncode
+
+
+def reason(error: Exception) -> str:
+    """What rarebit said, without the stack traces that Spark wraps around it."""
+    _, found, said = str(error).rpartition(FAILED)
+    return said.splitlines()[0] if found else str(error)
+
+
+def parse(argv: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
+    parser = argparse.ArgumentParser(usage=__doc__.split("usage: ")[1], allow_abbrev=False)
+    add = parser.add_argument
+    add("--rarebit", default="rarebit", help="the program (default: the one on the PATH)")
+    add("--worker", help="its build for the executors, if they are another kind of machine")
+    add("--part-bytes", type=int, default=128 << 20, help="about how much one task reads (default: 128 MiB)")
+    add("--whole-files", action="store_true", help="cut no file into parts, as a CSV with line breaks in its cells needs")
+    add("--normal-records", type=int, default=4_000_000, help="train and tune: how many to sample of a table (default: 4,000,000)")
+    add("--task-memory", default="512MiB", help="train and tune: the --memory of each task (default: 512MiB)")
+    add("--format", choices=["parquet", "csv"], default="parquet", help="score: of the output (default: parquet)")
+    add("--keep", action="append", default=[], help="score: columns to carry through, as text")
+    options, rest = parser.parse_known_args(argv)
+    if not rest or rest[0] not in ("score", "train", "tune"):
+        parser.error("the command is score, train or tune")
+    if rest[0] == "score" and (len(rest) < 4 or any(word.startswith("-") for word in rest[1:4])):
+        parser.error("score takes a model, a table and an output, and then its flags")
+    if rest[0] == "score" and any(word.split("=")[0] in ("--top", "--group-by", "--json") for word in rest):
+        parser.error("--top, --group-by and --json do not work part by part; query the output instead")
+    if min(options.part_bytes, options.normal_records) < 1:
+        parser.error("--part-bytes and --normal-records must be above 0")
+    if not (program := shutil.which(options.rarebit)):
+        parser.error(f"there is no program {options.rarebit}; name it with --rarebit")
+    options.rarebit = os.path.abspath(program)
+    return options, rest
+
+
+def run(spark: SparkSession, options: argparse.Namespace, rest: list[str]) -> int:
+    try:
+        cluster = Cluster(spark, options)
+        if rest[0] != "score":
+            return cluster.lend(rest)
+        cluster.score(rest[1], rest[2], rest[3], rest[4:])
+    except Exception as error:
+        print("rarebit:", reason(error), file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    parsed = parse(sys.argv[1:])
+    with SparkSession.builder.appName("rarebit").getOrCreate() as session:
+        code = run(session, *parsed)
+    sys.exit(code)
