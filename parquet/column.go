@@ -10,9 +10,10 @@ import (
 
 // column reads one column of a row group.
 type column struct {
-	chunk  parquet.ColumnChunk
-	pages  parquet.Pages
-	decode decoder
+	chunk    parquet.ColumnChunk
+	pages    parquet.Pages
+	decode   decoder
+	isNumber bool // its physical values are its numbers
 
 	page    parquet.Page
 	left    int // the page's values that are still unread
@@ -51,31 +52,34 @@ func (c *column) nextPage() (err error) {
 }
 
 // Read implements table.ColumnReader.
-func (c *column) Read(k *table.Sink, cells []table.Cell, stride, rows int) (err error) {
+func (c *column) Read(k *table.Sink, cells []table.Cell) (err error) {
 	defer guard(&err)
 	for _, entry := range c.texts {
 		c.known[entry] = table.Instant
 	}
 	c.texts = c.texts[:0]
-	for row := 0; row < rows && err == nil; {
-		n, out := min(c.left, rows-row), cells[row*stride:]
+	for row := 0; row < len(cells) && err == nil; {
+		out := cells[row:min(row+c.left, len(cells))]
+		n := len(out)
 		switch {
 		case n == 0:
 			err = c.nextPage()
 			continue
 		case c.values == nil:
-			c.readIndexes(k, out, stride, row, n)
+			c.readIndexes(k, out, row)
+		case c.isNumber && c.page.NumNulls() == 0 && k.TakesNumbers():
+			c.readNumbers(k, out)
 		default:
-			n, err = c.readValues(k, out, stride, row, n)
+			n, err = c.readValues(k, out, row)
 		}
 		row, c.left = row+n, c.left-n
 	}
 	return err
 }
 
-func (c *column) readIndexes(k *table.Sink, out []table.Cell, stride, row, n int) {
+func (c *column) readIndexes(k *table.Sink, out []table.Cell, row int) {
 	known := c.known
-	for i, entry := range c.indexes[:n] {
+	for i, entry := range c.indexes[:len(out)] {
 		cell := table.Missing
 		if entry >= 0 {
 			cell = known[entry]
@@ -88,20 +92,34 @@ func (c *column) readIndexes(k *table.Sink, out []table.Cell, stride, row, n int
 				}
 			}
 		}
-		out[i*stride] = cell
+		out[i] = cell
 	}
-	c.indexes = c.indexes[n:]
+	c.indexes = c.indexes[len(out):]
 }
 
-func (c *column) readValues(k *table.Sink, out []table.Cell, stride, row, n int) (int, error) {
+func (c *column) readNumbers(k *table.Sink, out []table.Cell) {
+	switch data, done := c.page.Data(), int(c.page.NumValues())-c.left; c.chunk.Type().Kind() {
+	case parquet.Int32:
+		table.PutNumbers(k, out, data.Int32()[done:])
+	case parquet.Int64:
+		table.PutNumbers(k, out, data.Int64()[done:])
+	case parquet.Float:
+		table.PutNumbers(k, out, data.Float()[done:])
+	default:
+		table.PutNumbers(k, out, data.Double()[done:])
+	}
+}
+
+func (c *column) readValues(k *table.Sink, out []table.Cell, row int) (int, error) {
 	const batch = 256
 	c.buffer = slices.Grow(c.buffer[:0], batch)
-	if n, _ = c.values.ReadValues(c.buffer[:min(n, batch)]); n == 0 {
+	n, _ := c.values.ReadValues(c.buffer[:min(len(out), batch)])
+	if n == 0 {
 		return 0, errors.New("a page holds fewer values than it claims")
 	}
 	for i, v := range c.buffer[:n] {
-		if out[i*stride] = table.Missing; !v.IsNull() {
-			out[i*stride] = c.decode(k, row+i, v)
+		if out[i] = table.Missing; !v.IsNull() {
+			out[i] = c.decode(k, row+i, v)
 		}
 	}
 	return n, nil

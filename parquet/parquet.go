@@ -48,7 +48,7 @@ func open(r io.ReaderAt, size int64) (_ *table.Columnar, err error) {
 	for _, group := range file.RowGroups() {
 		chunks := group.ColumnChunks()[:len(paths)]
 		f.Groups = append(f.Groups, table.RowGroup{Rows: int(group.NumRows()), Open: func(c int) table.ColumnReader {
-			return &column{chunk: chunks[c], decode: decoders[c]}
+			return &column{chunk: chunks[c], decode: decoders[c], isNumber: isPlainNumber(chunks[c].Type())}
 		}})
 	}
 	return f, nil

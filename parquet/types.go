@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"math"
 	"math/big"
+	"slices"
 	"time"
 
 	"example.com/rarebit/internal/table"
@@ -101,4 +102,14 @@ func typeOf(t parquet.Type) (table.Kind, decoder) {
 		}
 	}
 	return physicalTypes[t.Kind()].kind, physicalTypes[t.Kind()].decode
+}
+
+// isPlainNumber reports whether a type's physical values are its numbers.
+func isPlainNumber(t parquet.Type) bool {
+	if logical := t.LogicalType(); logical != nil {
+		if l, isInt := logical.Value.(*format.IntType); !isInt || !l.IsSigned {
+			return false
+		}
+	}
+	return slices.Contains([]parquet.Kind{parquet.Int32, parquet.Int64, parquet.Float, parquet.Double}, t.Kind())
 }

@@ -21,6 +21,7 @@ type builder struct {
 	ends, lineEnds, first []int32
 	before, trimmed       []int32
 	numbers               []uint32
+	byColumn              []Cell
 	scratch               kernel.DecimalScratch
 	json                  fastjson.Parser
 	owners                []int32 // the field of each JSON value

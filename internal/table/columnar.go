@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Columnar is an open file that stores records column by column.
@@ -21,8 +22,8 @@ type RowGroup struct {
 
 // ColumnReader reads one column of a row group.
 type ColumnReader interface {
-	// Read passes the next values through k to cells[0], cells[stride], and so on.
-	Read(k *Sink, cells []Cell, stride, rows int) error
+	// Read passes the next values through k, to fill cells.
+	Read(k *Sink, cells []Cell) error
 	io.Closer
 }
 
@@ -80,6 +81,8 @@ func (o *opener) readRowGroup(source *Source, plans []plan, columns []ColumnRead
 		finished = mine
 		if err := o.submit(source, func(b *builder) error {
 			b.beginRecords(source, first+from, min(step, rows-from), plans)
+			n := b.block.Rows
+			b.byColumn = slices.Grow(b.byColumn[:0], len(b.block.Cells))[:len(b.block.Cells)]
 			for field, column := range columns {
 				if earlier != nil {
 					receive(o.ctx, earlier)
@@ -87,11 +90,12 @@ func (o *opener) readRowGroup(source *Source, plans []plan, columns []ColumnRead
 				if err := o.ctx.Err(); err != nil {
 					return err
 				}
-				if err := column.Read(b.sinks[field], b.block.Cells[field:], len(columns), b.block.Rows); err != nil {
+				if err := column.Read(b.sinks[field], b.byColumn[field*n:][:n]); err != nil {
 					return damaged(err) // which cancels the batches that wait
 				}
 				mine <- struct{}{}
 			}
+			interleave(b.block.Cells, b.byColumn, n)
 			return o.ctx.Err()
 		}); err != nil {
 			return err
@@ -107,4 +111,26 @@ func (o *opener) readRowGroup(source *Source, plans []plan, columns []ColumnRead
 		}
 	}
 	return nil
+}
+
+// interleave turns columns of n cells into rows, four columns at a time within a tile that stays in the cache.
+func interleave(rows, columns []Cell, n int) {
+	const tile = 64
+	width := len(rows) / n
+	for from := 0; from < n; from += tile {
+		count, c := min(tile, n-from), 0
+		column := func(c int) []Cell { return columns[c*n+from:][:count] }
+		for ; c+4 <= width; c += 4 {
+			first, second, third, fourth, at := column(c), column(c+1), column(c+2), column(c+3), from*width+c
+			for i := range count {
+				out := rows[at : at+4 : at+4]
+				out[0], out[1], out[2], out[3], at = first[i], second[i], third[i], fourth[i], at+width
+			}
+		}
+		for ; c < width; c++ {
+			for i, cell := range column(c) {
+				rows[(from+i)*width+c] = cell
+			}
+		}
+	}
 }

@@ -84,6 +84,19 @@ func (k *Sink) Number(row int, x float64, bitSize int) Cell {
 	return Number(x)
 }
 
+// TakesNumbers reports whether PutNumbers may stand in for Number and Integer.
+func (k *Sink) TakesNumbers() bool { return k.plain && !k.epoch }
+
+// PutNumbers is Number for a run of values.
+func PutNumbers[T int32 | int64 | float32 | float64](k *Sink, cells []Cell, values []T) {
+	const exponent = 0x7f800000
+	for i, x := range values[:len(cells)] {
+		if cells[i] = Cell(math.Float32bits(float32(float64(x)) + 0)); cells[i]&exponent == exponent {
+			cells[i] = k.Number(i, float64(x), 64)
+		}
+	}
+}
+
 // Parse takes a value as its file spells it, and keeps no reference to it.
 func (k *Sink) Parse(row int, text string) Cell {
 	if !k.plain || k.wasTime || k.epoch {
