@@ -12,6 +12,7 @@ import jobs
 import linear
 import networks
 import reading
+import scale
 import scoring
 import service
 from harness import WORK
@@ -26,6 +27,8 @@ SUITES = {
     "jobs": jobs.run,
     "memory": jobs.memory,
     "service": service.run,
+    "scale": scale.run,
+    "spark": scale.spark,
     "digits": digits.run,
     "panel": detection.run,
     "ablation": detection.ablation,

@@ -66,14 +66,14 @@ func (j *Job) Plan(t Trial) (*Plan, error) {
 }
 
 // fitMembers returns the networks that got anywhere, with what stopped them.
-func (j *Job) fitMembers(parent context.Context, plan *Plan, threads int, onEpoch func(mlp.Epoch, int) error) ([]*Fitted, error) {
-	ctx, stop := context.WithCancelCause(parent)
+func (j *Job) fitMembers(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp.Epoch, int) error) ([]*Fitted, error) {
+	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	members := make([]*Fitted, plan.Members)
 	threads = kernel.Threads(threads)
 	kernel.Each(threads, plan.Members, func(_, k int) {
 		member, report := *plan, onEpoch
-		if member.Network.Seed = j.Options.Seed + plan.Network.Seed<<32 + uint64(k)<<48; k > 0 {
+		if member.Network.Seed, member.key = j.Options.Seed+plan.Network.Seed<<32+uint64(k)<<48, plan.keyOf(k); k > 0 {
 			report = nil
 		}
 		var err error
@@ -81,9 +81,7 @@ func (j *Job) fitMembers(parent context.Context, plan *Plan, threads int, onEpoc
 			members[k], err = j.fitOne(ctx, &member, max(1, threads/plan.Members), report)
 		}
 		if err != nil {
-			if stop(err); parent.Err() == nil {
-				j.progress.forget(member.key())
-			}
+			stop(err)
 		}
 	})
 	return members, context.Cause(ctx)
@@ -102,7 +100,7 @@ func (j *Job) Fit(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp
 	if err != nil {
 		return nil, err
 	}
-	f.Training.Seconds, f.Training.Parameters = time.Since(began).Seconds(), f.Network.Parameters()
+	f.Training.Seconds, f.Training.Parameters, f.Plan = time.Since(began).Seconds(), f.Network.Parameters(), plan
 	j.validate(f, threads)
 	return f, stopped
 }
@@ -113,7 +111,7 @@ func (j *Job) fitOne(ctx context.Context, plan *Plan, threads int, onEpoch func(
 	if err != nil {
 		return nil, err
 	}
-	f, saved := &Fitted{Plan: plan, Encoder: e.Encoder, Training: Training{Members: 1}}, j.progress.find(plan.key())
+	f, saved := &Fitted{Plan: plan, Encoder: e.Encoder, Training: Training{Members: 1}}, j.progress.find(plan.key)
 	switch {
 	case saved != nil && saved.State == nil:
 		err = saved.restore(f, onEpoch)
@@ -126,7 +124,7 @@ func (j *Job) fitOne(ctx context.Context, plan *Plan, threads int, onEpoch func(
 		return nil, err
 	}
 	if err == nil && (saved == nil || saved.State != nil) {
-		err = j.progress.finish(plan.key(), f)
+		err = j.progress.finish(plan.key, f)
 	}
 	return f, err
 }
@@ -145,7 +143,12 @@ func (j *Job) validate(f *Fitted, threads int) {
 }
 
 // Discard gives back the room of a model that will not be used.
-func (j *Job) Discard(f *Fitted) { spill.Free(j.Space, f.ValidScores) }
+func (j *Job) Discard(f *Fitted) {
+	spill.Free(j.Space, f.ValidScores)
+	for k := range f.Plan.Members {
+		j.progress.forget(f.Plan.keyOf(k))
+	}
+}
 
 // validSample is the records that are scored after each epoch: fewer if training samples too.
 func (j *Job) validSample(plan *Plan) sampleKey {
@@ -167,7 +170,7 @@ func (j *Job) fitNetwork(ctx context.Context, f *Fitted, e *encoding, threads in
 	if onEpoch != nil {
 		o.OnEpoch = func(e mlp.Epoch) error { return onEpoch(e, o.Epochs) }
 	}
-	if key := f.Plan.key(); j.progress != nil && j.progress.path != "" {
+	if key := f.Plan.key; j.progress != nil && j.progress.path != "" {
 		o.OnState = func(state func() *mlp.State) error { return j.progress.advance(key, state) }
 		if saved := j.progress.find(key); saved != nil {
 			o.Resume = saved.State

@@ -50,7 +50,9 @@ type savedFit struct {
 	taken time.Time
 }
 
-func (plan *Plan) key() string { return fmt.Sprint(plan.Settings, plan.Encoding, plan.Network.Seed) }
+func (plan *Plan) keyOf(member int) string {
+	return fmt.Sprint(plan.Settings, plan.Encoding, plan.Network.Seed, member)
+}
 
 func newProgress(path string) *progress {
 	return &progress{path: path, checkpoint: checkpoint{Fits: map[string]*savedFit{}}}

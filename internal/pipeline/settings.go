@@ -99,6 +99,8 @@ type Plan struct {
 	Network  mlp.Options // linear models read PosWeight and PerClass
 	Lambda   float64     // zero selects a search
 	Loss     svm.Loss
+
+	key string // of one member, in a checkpoint
 }
 
 // parser reads settings, and keeps the first error.
