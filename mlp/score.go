@@ -100,11 +100,12 @@ func (s *Scorer) load(rows []dataset.Row[float32]) {
 		}
 		offsets = append(offsets, int32(len(index)))
 	}
-	var highest uint32
 	for _, j := range index {
-		highest = max(highest, uint32(j))
+		if uint32(j) >= uint32(inputs) {
+			fits = false
+		}
 	}
-	if !fits || s.dense.Cols > inputs || highest >= uint32(inputs) || len(index) > math.MaxInt32 {
+	if !fits || s.dense.Cols > inputs || len(index) > math.MaxInt32 {
 		panic("mlp: a row does not fit the network's inputs")
 	}
 	s.sparse = kernel.Sparse{Offsets: offsets, Index: index, Value: value}
@@ -144,9 +145,12 @@ func (s *Scorer) forward(drop *dropout) {
 	}
 	if len(s.hidden) == 0 && hasSparse {
 		for i := range in.Rows {
-			for k := s.sparse.Offsets[i]; k < s.sparse.Offsets[i+1]; k++ {
-				s.logits[i] += s.sparse.Value[k] * weights[s.sparse.Index[k]]
+			from, to := s.sparse.Offsets[i], s.sparse.Offsets[i+1]
+			sum, values := s.logits[i], s.sparse.Value[from:to]
+			for k, j := range s.sparse.Index[from:to] {
+				sum += values[k] * weights[j]
 			}
+			s.logits[i] = sum
 		}
 	}
 }

@@ -16,9 +16,12 @@ import socket
 import subprocess
 import sys
 import tempfile
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -31,6 +34,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
 FAILED = "rarebit failed: "
+FETCHED_BYTES = 128 << 20
 
 
 class Part(NamedTuple):
@@ -88,6 +92,7 @@ class Cluster:
 
     def __init__(self, spark: SparkSession, options: argparse.Namespace) -> None:
         self.spark, self.options, self.shipped = spark, options, set[str]()
+        self.tasks = cache(self.list_tasks)  # so that every step sees the same files
         self.program = Program(self.ship(options.worker or options.rarebit))
         self.slots = spark.sparkContext.defaultParallelism
 
@@ -97,7 +102,7 @@ class Cluster:
             self.spark.sparkContext.addFile(path)
         return os.path.basename(path)
 
-    def tasks(self, table: str) -> list[list[Part]]:
+    def list_tasks(self, table: str) -> list[list[Part]]:
         """The table's parts in order, packed into tasks of about one size. A remote file is fetched whole, so it is not cut."""
         listing = self.spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(table)
         files = sorted(listing.select("path", "length").collect(), key=lambda file: file.path.split("/"))
@@ -140,7 +145,8 @@ class Cluster:
 
         parts = self.spark.sparkContext.broadcast([[tuple(part) for part in task] for task in tasks])
         scores = self.spark.range(len(tasks), numPartitions=len(tasks)).mapInArrow(work, from_arrow_schema(schema))
-        scores.write.format(self.options.format).option("header", "true").option("escape", '"').save(output)
+        options = {"header": "true", "escape": '"', "parquet.enable.dictionary": str(bool(columns))}  # scores seldom repeat
+        scores.write.format(self.options.format).options(**options).save(output)
 
     def answer(self, request: dict[str, Any]) -> None:
         """Run `rarebit task` as a request asks, and join the outputs in order."""
@@ -154,9 +160,12 @@ class Cluster:
                     yield from iter(lambda: out.read(1 << 20), b"")
 
         outputs = self.spark.sparkContext.parallelize(tasks, len(tasks)).flatMap(work).persist(StorageLevel.DISK_ONLY)
-        outputs.count()  # runs the tasks at once; the driver then holds one output at a time
+        sizes, first = outputs.mapPartitions(lambda chunks: [sum(map(len, chunks))]).collect(), 0
         with open(request["into"], "wb") as joined:
-            joined.writelines(outputs.toLocalIterator(prefetchPartitions=True))
+            while first < len(tasks):  # the driver holds only so much at a time
+                end = first + max(1, bisect(list(accumulate(sizes[first:])), FETCHED_BYTES))
+                joined.writelines(self.spark.sparkContext.runJob(outputs, list, range(first, end)))
+                first = end
         outputs.unpersist()
 
     def lend(self, arguments: Sequence[str]) -> int:

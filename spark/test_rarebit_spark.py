@@ -112,7 +112,7 @@ def test_trials_run_on_the_executors(spark: SparkSession, demo: Path, tmp_path: 
     spread = json.loads(capfd.readouterr().out)
     alone = json.loads(rarebit("tune", demo / "flows.csv", "-o", tmp_path / "alone.rarebit", "--json", *tries))
     assert [trial["valid_ap"] for trial in spread["trials"]] == [trial["valid_ap"] for trial in alone["trials"]]
-    assert spread["test"] == alone["test"]
+    assert (tmp_path / "m.rarebit").read_bytes() == (tmp_path / "alone.rarebit").read_bytes()
 
 
 def test_spark_submit_passes_on_the_exit_status(demo: Path) -> None:

@@ -45,14 +45,21 @@ func (t *knotTable) encode(z []float32, below, index []int32, value []float32) (
 			kernel.Best.CountUpTo(below[k*kernel.Lanes:], z[k*kernel.Lanes:], strip)
 		}
 	}
+	return t.place(z, below, index, value)
+}
+
+//go:noinline
+func (t *knotTable) place(z []float32, below, index []int32, value []float32) (n int) {
+	segments := t.segments
+	below, value = below[:len(z)], value[:len(index)]
 	for _, c := range t.columns {
 		if x := z[c.number]; x == x {
 			k := below[c.number]
-			s := t.segments[c.segment+k]
+			s := segments[c.segment+k]
 			bits := math.Float32bits((x - s.start) * s.inverse)
 			bits &^= uint32(int32(bits) >> 31) // 0 if negative, without a branch
 			along := math.Float32frombits(bits)
-			index[n], value[n], index[n+1], value[n+1] = c.input+k, 1-along, c.input+k+1, along
+			index[n+1], value[n+1], index[n], value[n] = c.input+k+1, along, c.input+k, 1-along
 			n += 1 + int((bits+math.MaxInt32)>>31)
 		}
 	}

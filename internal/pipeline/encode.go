@@ -107,7 +107,7 @@ func (d onDisk) Fetch(from, to int) { d.table.Fetch(from, to) }
 
 // data returns a sample, encoded at once if it is small and otherwise as it is read.
 func (e *encoding) data(key sampleKey) mlp.Data {
-	storedBytes := min(40<<20, e.job.Space.Limit()/16)
+	storedBytes := min(40<<20+e.job.Rows*e.job.RecordBytes()/6, e.job.Space.Limit()/16)
 	return once(&e.stored, key, func() mlp.Data {
 		s := e.job.sample(key)
 		data, view := s.Data, e.View(e.job.Table, s.rows)

@@ -93,7 +93,9 @@ func (j *Job) prepare(ctx context.Context, files []string, areSamples bool) (err
 		return err
 	}
 	if areSamples {
-		j.Counts = j.Extra(0)
+		if counts := j.Extra(0); slices.Max(counts) > 1 { // else the sample is the table
+			j.Counts = counts
+		}
 	}
 	for _, stage := range []func() error{
 		j.preferTraining(j.Options.From), j.readLabels, j.checkLabels, j.checkSample, j.readClock, j.readWeights, j.split, j.checkPeriods, j.chooseFeatures,

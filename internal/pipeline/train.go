@@ -206,7 +206,7 @@ func (j *Job) Finish(ctx context.Context, f *Fitted) (_ *model.Model, _ *Report,
 	if err == nil && linear != nil {
 		r.Baseline = compareWith(m, linear.Training.Lambda, linear.ValidScores, linearScores)
 	}
-	if j.Options.Cluster != nil && err == nil && len(j.Valid)+len(j.Test) > 0 {
+	if j.Counts != nil && err == nil && len(j.Valid)+len(j.Test) > 0 {
 		err = j.judgeWhole(ctx, f, linear, m, r)
 	}
 	if err != nil && (j.Counts != nil || ctx.Err() == nil) { // only Ctrl-C leaves a model that is worth keeping
