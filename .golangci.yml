@@ -29,15 +29,15 @@ linters:
           list-mode: lax
           deny: [{pkg: example.com/rarebit}]
         data:
-          files: ["**/dataset/*.go", "**/internal/table/*.go", "**/internal/metric/*.go", "!$test"]
+          files: ["**/dataset/*.go", "**/internal/table/*.go", "**/internal/metric/*.go", "**/internal/spill/*.go", "!$test"]
           list-mode: lax
           deny: [{pkg: example.com/rarebit}]
-          allow: [example.com/rarebit/internal/kernel]
+          allow: [example.com/rarebit/internal/kernel, example.com/rarebit/internal/spill]
         learning:
           files: ["**/mlp/*.go", "**/svm/*.go", "**/internal/feature/*.go", "**/internal/role/*.go", "**/internal/split/*.go", "!$test"]
           list-mode: lax
           deny: [{pkg: example.com/rarebit}]
-          allow: [example.com/rarebit/internal/kernel, example.com/rarebit/dataset, example.com/rarebit/internal/table, example.com/rarebit/internal/metric]
+          allow: [example.com/rarebit/internal/kernel, example.com/rarebit/internal/spill, example.com/rarebit/dataset, example.com/rarebit/internal/table, example.com/rarebit/internal/metric]
         learners:
           files: ["**/mlp/*.go", "**/svm/*.go"]
           list-mode: lax
