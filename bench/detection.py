@@ -85,6 +85,12 @@ def run() -> None:
     measure(written(panel), DEFAULTS)
 
 
+def precision() -> None:
+    """The default networks, and a wide one in which `auto` would choose bf16."""
+    flags = [f"{network}--dtype {dtype}" for network in ("", "--hidden 256,256 ") for dtype in ("f32", "bf16")]
+    measure(written(panel), {f"`{flag}`": partial(with_rarebit, "train", flag) for flag in flags})
+
+
 def ablation() -> None:
     """The development tasks, with one part of the recipe turned off at a time."""
     flags = (

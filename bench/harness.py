@@ -35,7 +35,7 @@ def status_megabytes(field: str, pid: int | str = "self") -> float:
 
 def execute(package: str, *args: object, out: IO[str] | int = subprocess.PIPE) -> str:
     """Run a Go program under GNU time, which leaves its peak memory in PEAK_FILE, and return what it prints."""
-    command = ["time", "-f", "%M", "-o", PEAK_FILE, built(package), *map(str, args)]
+    command: list[str | Path] = ["time", "-f", "%M", "-o", PEAK_FILE, built(package), *map(str, args)]
     done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True, check=False)
     if done.returncode:
         raise RuntimeError(done.stderr)

@@ -31,6 +31,7 @@ SUITES = {
     "spark": scale.spark,
     "digits": digits.run,
     "panel": detection.run,
+    "precision": detection.precision,
     "ablation": detection.ablation,
     "panel-tuned": detection.tuned,
 }

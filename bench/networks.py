@@ -133,7 +133,8 @@ def with_jax(x: Floats, y: Floats, shape: Shape) -> Epoch:
         return jax.lax.scan(step, start, order)
 
     start = first, optimizer.init(first)
-    return lambda: jax.block_until_ready(epoch(start, random.permutation(len(x)).astype(np.int32).reshape(-1, shape.batch), records, labels))
+    rows = np.arange(len(x), dtype=np.int32)
+    return lambda: jax.block_until_ready(epoch(start, random.permutation(rows).reshape(-1, shape.batch), records, labels))
 
 
 def run() -> None:

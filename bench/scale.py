@@ -31,9 +31,9 @@ def cold(cap: int | None, log: Path, *args: object) -> tuple[float, float, Any]:
     with log.open("rb") as file:
         os.fsync(file.fileno())
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    command = ["time", "-f", "%M", built("./cmd/rarebit"), *map(str, args), log, "--json"]
+    command: list[str | Path] = ["time", "-f", "%M", built("./cmd/rarebit"), *map(str, args), log, "--json"]
     group = control_group(cap) if cap else None
-    enter = ["sh", "-c", 'echo $$ >"$0" && exec "$@"', group / "cgroup.procs"] if group else []
+    enter: list[str | Path] = ["sh", "-c", 'echo $$ >"$0" && exec "$@"', group / "cgroup.procs"] if group else []
     try:
         start = time.perf_counter()
         done = subprocess.run([*enter, *command], capture_output=True, text=True, check=True)

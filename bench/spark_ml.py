@@ -29,7 +29,8 @@ def as_lake(rows: Any, name: str) -> Path:
     shutil.rmtree(WORK / name, ignore_errors=True)
     (WORK / name).mkdir()
     for k in range(4):
-        pyarrow.parquet.write_table(rows[k * len(rows) // 4 : (k + 1) * len(rows) // 4], WORK / name / f"{k}.parquet", coerce_timestamps="us")
+        quarter = rows[k * len(rows) // 4 : (k + 1) * len(rows) // 4]
+        pyarrow.parquet.write_table(quarter, WORK / name / f"{k}.parquet", coerce_timestamps="us")
     return WORK / name
 
 
@@ -59,8 +60,9 @@ def fit(spark: SparkSession, table: Path, learner: Any, results: dict[str, Any])
     """Fit on the first 70%, with the learner's defaults, and judge on the last 15%."""
     rows = logged(spark, table).withColumn("time", sql.unix_micros("time"))
     valid, test = rows.approxQuantile("time", [0.7, 0.85], 1e-3)
-    stages = [VectorAssembler(inputCols=rows.columns[:-2], outputCol="x"), StandardScaler(inputCol="x", outputCol="features", withMean=True)]
-    model = Pipeline(stages=[*stages, learner]).fit(rows.where(rows["time"] < valid))
+    assembler = VectorAssembler(inputCols=rows.columns[:-2], outputCol="x")
+    model = Pipeline(stages=[assembler, StandardScaler(inputCol="x", outputCol="features", withMean=True), learner])
+    model = model.fit(rows.where(rows["time"] < valid))
     judge = BinaryClassificationEvaluator(rawPredictionCol="score", metricName="areaUnderPR", numBins=0)
     results[type(learner).__name__] = model, judge.evaluate(scored(model, rows.where(rows["time"] >= test)))
 
@@ -75,31 +77,27 @@ def score(spark: SparkSession, model: Any, table: Path) -> None:
 
 
 def run(spark: SparkSession, log: Path) -> None:
-    rows, results = pyarrow.csv.read_csv(log), dict[str, Any]()
+    rows, results, aps = pyarrow.csv.read_csv(log), dict[str, Any](), {}
     large, small = as_lake(rows, "lake"), as_lake(rows.take(list(range(0, len(rows), len(rows) // SMALL))[:SMALL]), "small-lake")
     learners = {"mlp": MultilayerPerceptronClassifier(layers=[22, 64, 64, 2]), "svm": LinearSVC()}
-    table, figures = [], {}
+    heading("On Spark")
     for learner, theirs in learners.items():
         name, model = type(theirs).__name__, WORK / f"spark-{learner}.rarebit"
-        train = partial(ours, spark, "train", small, "-o", model, "--learner", learner)
-        table.append((f"train {learner}, {SMALL:,} records", timer(train), {name: timer(partial(fit, spark, small, theirs, results))}))
-        score_theirs = partial(lambda name: score(spark, results[name][0], large), name)
-        table.append((f"score {learner}, {len(rows):,} records", timer(partial(ours, spark, "score", model, large, OUT)), {name: timer(score_theirs)}))
-    heading("On Spark")
-    for row in table:
-        race(*row)
-    for learner, theirs in learners.items():
-        figures[learner] = {"rarebit": our_ap(WORK / f"spark-{learner}.rarebit"), "Spark ML": results[type(theirs).__name__][1]}
-    print("\nTest AP:", json.dumps(figures))
+        training = partial(ours, spark, "train", small, "-o", model, "--learner", learner)
+        race(f"train {learner}, {SMALL:,} records", timer(training), {name: timer(partial(fit, spark, small, theirs, results))})
+        scoring = partial(ours, spark, "score", model, large, OUT)
+        race(f"score {learner}, {len(rows):,} records", timer(scoring), {name: timer(partial(score, spark, results[name][0], large))})
+        aps[learner] = {"rarebit": our_ap(model), "Spark ML": results[name][1]}
+    print("\nTest AP:", json.dumps(aps))
 
     print("\n| Normal records sampled | Seconds | Test AP, three seeds |\n|---|---|---|")
     for normal in 250_000, 1_000_000, 4_000_000, None:
-        seconds, aps = [], []
+        seconds, figures = [], []
         for seed in range(3):
             args = ("train", large, "-o", WORK / "model", "--seed", seed)
             seconds.append(timer(partial(ours, spark, "--normal-records", normal, *args) if normal else partial(rarebit, *args))())
-            aps.append(f"{our_ap(WORK / 'model'):.3f}")
-        print(f"| {f'{normal:,}' if normal else 'all, without Spark'} | {sorted(seconds)[1]:.0f} | {', '.join(aps)} |", flush=True)
+            figures.append(f"{our_ap(WORK / 'model'):.3f}")
+        print(f"| {f'{normal:,}' if normal else 'all, without Spark'} | {sorted(seconds)[1]:.0f} | {', '.join(figures)} |", flush=True)
 
 
 if __name__ == "__main__":

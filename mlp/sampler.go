@@ -79,10 +79,11 @@ func (s *sampler) epoch(batch int) iter.Seq[[]int32] {
 	if s.disk != nil {
 		window = (blockRun*windowRuns + batch - 1) / batch * batch
 	}
+	attacksBefore := func(n int) int { return int(int64(n) * int64(s.visited[1]) / int64(s.size())) }
 	return func(yield func([]int32) bool) {
 		for from := 0; from < s.size(); from += window {
 			if to := min(from+window, s.size()); s.decks[0].cards != nil {
-				attacks := to*s.visited[1]/s.size() - from*s.visited[1]/s.size()
+				attacks := attacksBefore(to) - attacksBefore(from)
 				s.order = s.deal(slices.Grow(s.order[:0], to-from), &s.decks[0], to-from-attacks)
 				s.order = s.deal(s.order, &s.decks[1], attacks)
 			}

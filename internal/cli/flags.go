@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/rarebit/internal/pipeline"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -70,7 +71,7 @@ func (a *app) memoryFlag(flags *pflag.FlagSet) {
 	flags.Var(parsed(func(text string) error {
 		const least = 1 << 20
 		size, err := humanize.ParseBytes(text)
-		if a.memory = int(min(size, 1<<62)); err != nil || size < least {
+		if a.memory = int(min(size, spill.Unlimited)); err != nil || size < least {
 			return errors.New("give a size with its unit, such as 2GiB or 500MB")
 		}
 		return nil

@@ -26,6 +26,7 @@ type app struct {
 	json     bool
 	seed     uint64
 	threads  int
+	room     *spill.Space // nil until a command asks for it
 	memory   int
 	started  bool // the call was understood, so a later error is a failure and not a wrong call
 }
@@ -38,6 +39,9 @@ func Main() int {
 
 	a := &app{out: newPrinter(os.Stdout), log: newPrinter(os.Stderr)}
 	called, err := a.root().ExecuteContextC(ctx)
+	if a.room != nil {
+		a.room.Close()
+	}
 	if err == nil && a.out.err != nil {
 		err = fmt.Errorf("cannot write the output: %w", a.out.err)
 	}
@@ -101,7 +105,7 @@ func (a *app) run(action func(ctx context.Context, args []string) error) func(*c
 
 var ballast []byte
 
-// space returns the room for a command that holds a log. The files that it spills end with the process.
+// space returns the room for a command that holds a log.
 //
 // It also keeps garbage to a small share of a large table, where Go would let it double. Cells hold no pointers, so
 // a collection is cheap. The ballast is never touched; it spaces collections out while the heap is small.
@@ -110,7 +114,8 @@ func (a *app) space() *spill.Space {
 		ballast = make([]byte, 256<<20)
 		debug.SetGCPercent(6)
 	}
-	return spill.New(a.memory)
+	a.room = spill.New(a.memory)
+	return a.room
 }
 
 // print writes value as JSON if that was asked for, and otherwise calls text.

@@ -12,7 +12,7 @@ import (
 
 func allocate(file *os.File, size int) error {
 	for {
-		switch err := unix.Fallocate(int(file.Fd()), 0, 0, int64(size)); err { //nolint:errorlint // a bare errno
+		switch err := unix.Fallocate(int(file.Fd()), 0, 0, int64(size)); err {
 		case unix.EINTR:
 		case unix.EOPNOTSUPP:
 			return fill(file, size)

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -30,6 +31,9 @@ type Space struct {
 	regions map[*byte]*region
 }
 
+// Unlimited is the largest limit.
+const Unlimited = math.MaxInt / 2
+
 // region is one temporary file.
 type region struct {
 	*File
@@ -41,8 +45,7 @@ func New(limit int) *Space {
 	if limit <= 0 {
 		machine, _ := memlimit.FromSystem() // zero if it is unknown
 		container, _ := memlimit.FromCgroup()
-		const unknown = 1 << 62
-		limit = int(min(cmp.Or(machine, unknown), cmp.Or(container, unknown)) / 4 * 3)
+		limit = int(min(cmp.Or(machine, Unlimited), cmp.Or(container, Unlimited), Unlimited) / 4 * 3)
 	}
 	return &Space{limit: limit, regions: map[*byte]*region{}, stop: make(chan struct{})}
 }
@@ -50,7 +53,7 @@ func New(limit int) *Space {
 // Limit is the bytes of memory that the job may use.
 func (s *Space) Limit() int {
 	if s == nil {
-		return 1 << 62
+		return Unlimited
 	}
 	return s.limit
 }
@@ -159,7 +162,7 @@ type Shelf struct {
 }
 
 func (h *Shelf) claim(s *Space, size int) (*region, int) {
-	const alignment, smallest, largest = 64, 1 << 20, 4 << 30
+	const alignment, smallest, largest = 64, 1 << 20, 1 << 30
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if h.region == nil || h.used+size > len(h.region.memory) {

@@ -12,7 +12,7 @@ import (
 func fits(limit, bytes, rows int) bool {
 	// Labels, times, periods, scores, rankings and a solver's lists, with the garbage that they leave.
 	const perRecord, program = 160, 96 << 20
-	return bytes+bytes/8+perRecord*rows <= limit-min(program, limit*7/8)
+	return bytes+bytes/8+perRecord*rows <= limit-min(program, limit/8*7)
 }
 
 // size is about the bytes that a block holds.
