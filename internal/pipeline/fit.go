@@ -170,6 +170,9 @@ func (j *Job) fitNetwork(ctx context.Context, f *Fitted, e *encoding, threads in
 	if onEpoch != nil {
 		o.OnEpoch = func(e mlp.Epoch) error { return onEpoch(e, o.Epochs) }
 	}
+	if most := max(1<<16, j.Space.Limit()/8/j.RecordBytes()); j.Space.Spilled() && min(o.Batch, len(j.Train)) > most {
+		return fmt.Errorf("a batch must fit in memory, and this log does not; give --batch %d or less, or raise --memory", most)
+	}
 	if key := f.Plan.key; j.progress != nil && j.progress.path != "" {
 		o.OnState = func(state func() *mlp.State) error { return j.progress.advance(key, state) }
 		if saved := j.progress.find(key); saved != nil {

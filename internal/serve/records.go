@@ -69,7 +69,7 @@ func (x *exchange) scoreJSON(body []byte, wantsLines bool) (mediaType string, er
 }
 
 func (x *exchange) add(record *fastjson.Value) error {
-	const batch = 264
+	const batch = 256
 	if x.records++; x.records > MaxRecords {
 		return errTooMany
 	}

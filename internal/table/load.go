@@ -120,7 +120,7 @@ func (l *loader) add(b *Block) ([][]Cell, error) {
 	if k := len(l.layouts) - 1; k > 0 && slices.Equal(layout, l.layouts[k-1]) {
 		l.layouts[k] = l.layouts[k-1]
 	}
-	if l.bytes += b.size(); !fits(l.Space.Limit(), max(l.bytes, 4*l.Rows*len(l.Columns)), l.Rows) {
+	if l.bytes += b.size(); !fits(l.Space.Limit(), max(l.bytes, 4*l.Rows*len(l.Columns)), l.Rows, l.threads) {
 		l.Space.Spill()
 	}
 	if len(b.Sparse.Index) > 0 {

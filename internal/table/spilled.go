@@ -9,10 +9,11 @@ import (
 )
 
 // fits tells whether a job on a table of this size stays within the limit in memory.
-func fits(limit, bytes, rows int) bool {
-	// Labels, times, periods, scores, rankings and a solver's lists, with the garbage that they leave.
-	const perRecord, program = 160, 96 << 20
-	return bytes+bytes/8+perRecord*rows <= limit-min(program, limit/8*7)
+func fits(limit, bytes, rows, threads int) bool {
+	// For each record: labels, times, periods, scores, rankings and a solver's lists, with the garbage that they
+	// leave, and the order of the epoch in each trial under way.
+	const perRecord, perTrial, program = 144, 8, 96 << 20
+	return bytes+bytes/8+(perRecord+perTrial*kernel.Threads(threads))*rows <= limit-min(program, limit/8*7)
 }
 
 // size is about the bytes that a block holds.
