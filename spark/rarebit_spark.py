@@ -24,7 +24,7 @@ from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any, NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote
 
 import pyarrow
 import pyarrow.csv
@@ -78,12 +78,13 @@ class Program:
 
 @contextmanager
 def local_copy(uri: str) -> Iterator[str]:
-    if urlsplit(uri).scheme == "file":
-        yield unquote(urlsplit(uri).path)
+    """Spark's paths look like URIs, but are not percent-encoded."""
+    if uri.startswith("file:"):
+        yield uri.removeprefix("file:")
         return
     with tempfile.TemporaryDirectory() as folder:
-        path = os.path.join(folder, Path(unquote(urlsplit(uri).path)).name)
-        pyarrow.fs.copy_files(uri.replace("s3a://", "s3://", 1), path)
+        path = os.path.join(folder, Path(uri).name)
+        pyarrow.fs.copy_files(quote(uri.replace("s3a://", "s3://", 1), safe=":/@"), path)
         yield path
 
 
@@ -126,7 +127,7 @@ class Cluster:
         keep = [name for names in self.options.keep for name in names.split(",")]
         results = {"score": pyarrow.float32(), "probability": pyarrow.float32(), "alert": pyarrow.int8()}
         columns = [f"log.{name}" if name in results else name for name in keep]
-        columns += [f"reason_{k}" for k in (1, 2, 3) if "--explain" in flags]
+        columns += [f"reason_{k}" for k in (1, 2, 3) if {"--explain", "--explain=true"} & set(flags)]
         schema = pyarrow.schema(results | dict.fromkeys(columns, pyarrow.string()))
         program, shipped, tasks = self.program, self.ship(model), self.tasks(table)
         flags = [*flags, *(f"--keep={name}" for name in keep)]
@@ -145,8 +146,8 @@ class Cluster:
 
         parts = self.spark.sparkContext.broadcast([[tuple(part) for part in task] for task in tasks])
         scores = self.spark.range(len(tasks), numPartitions=len(tasks)).mapInArrow(work, from_arrow_schema(schema))
-        options = {"header": "true", "escape": '"', "parquet.enable.dictionary": str(bool(columns))}  # scores seldom repeat
-        scores.write.format(self.options.format).options(**options).save(output)
+        writer = scores.write.format(self.options.format).option("parquet.enable.dictionary", bool(columns))  # scores seldom repeat
+        writer.options(header=True, escape='"', ignoreLeadingWhiteSpace=False, ignoreTrailingWhiteSpace=False).save(output)
 
     def answer(self, request: dict[str, Any]) -> None:
         """Run `rarebit task` as a request asks, and join the outputs in order."""

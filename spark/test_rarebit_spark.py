@@ -33,7 +33,7 @@ def spark() -> Iterator[SparkSession]:
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    folder = tmp_path_factory.mktemp("a demo")
+    folder = tmp_path_factory.mktemp("a demo") / "hour=10%3A00 #1"
     rarebit("demo", folder)
     (folder / "synthetic-flows.csv").rename(folder / "flows.csv")
     flows = pyarrow.csv.read_csv(folder / "flows.csv")

@@ -68,7 +68,7 @@ func (t *training) begin(a *app, paths []string) (err error) {
 }
 
 // rescue saves the best weights of an interrupted run, under a name that is not in use.
-func (t *training) rescue(m *model.Model, cause error) error {
+func (t *training) rescue(ctx context.Context, m *model.Model, cause error) error {
 	if m == nil {
 		return cause
 	}
@@ -79,10 +79,13 @@ func (t *training) rescue(m *model.Model, cause error) error {
 		}
 		path = fmt.Sprint(t.output, ".interrupted-", n)
 	}
-	if err := m.Save(path); err != nil {
-		return err
+	if ctx.Err() != nil {
+		cause = errors.New("interrupted")
 	}
-	return fmt.Errorf("interrupted; the best weights so far are in %s, and %s was not touched", path, t.output)
+	if err := m.Save(path); err != nil {
+		return fmt.Errorf("%w; %w", cause, err)
+	}
+	return fmt.Errorf("%w; the best weights so far are in %s, and %s was not touched", cause, path, t.output)
 }
 
 func (a *app) train() *cobra.Command {
@@ -109,7 +112,7 @@ func (a *app) runTraining(ctx context.Context, paths []string, t *training) erro
 	t.OnEpoch = bar.epoch
 	m, r, err := pipeline.Train(ctx, paths, &t.Options)
 	if bar.close(); err != nil {
-		return t.rescue(m, err)
+		return t.rescue(ctx, m, err)
 	}
 	if err := a.save(t, m, r, nil); err != nil {
 		return err

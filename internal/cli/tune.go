@@ -31,7 +31,12 @@ Without, it searches networks and linear models until the time limit. Only the w
 	}), "try", "a setting and its `values`, such as dropout=0,0.5 or hidden=64,64x64; may be repeated")
 	c.Flags().DurationVar(&o.TimeLimit, "time-limit", 0, "end after this `time`, such as 30s (default 1m for a search, none with --try)")
 	c.Flags().IntVar(&o.Trials, "trials", 0, "end a search after `N` trials, with no time limit unless one is given (default 120)")
-	c.MarkFlagsMutuallyExclusive("try", "trials")
+	c.Args = cobra.MatchAll(c.Args, func(*cobra.Command, []string) error {
+		if c.Flags().Changed("trials") && (o.Trials < 1 || o.Try != nil) {
+			return pipeline.Usagef("--trials is the size of a search; it must be 1 or more, and does not go with --try")
+		}
+		return nil
+	})
 	a.trainingFlags(c, &t)
 	return c
 }
@@ -39,9 +44,6 @@ Without, it searches networks and linear models until the time limit. Only the w
 func (a *app) runTuning(ctx context.Context, paths []string, t *training, o *tune.Options) error {
 	if o.TimeLimit < 0 {
 		return pipeline.Usagef("--time-limit is %v; it must be above 0", o.TimeLimit)
-	}
-	if o.Trials < 0 {
-		return pipeline.Usagef("--trials is %d; it must be above 0", o.Trials)
 	}
 	if err := t.begin(a, paths); err != nil {
 		return err
@@ -52,7 +54,7 @@ func (a *app) runTuning(ctx context.Context, paths []string, t *training, o *tun
 	}
 	m, r, err := tune.Run(ctx, paths, &t.Options, o)
 	if bar.close(); err != nil {
-		return t.rescue(m, err)
+		return t.rescue(ctx, m, err)
 	}
 	var runs []report.Run
 	for _, trial := range r.Trials {

@@ -100,7 +100,7 @@ func (j *Job) Fit(ctx context.Context, plan *Plan, threads int, onEpoch func(mlp
 	if err != nil {
 		return nil, err
 	}
-	f.Training.Seconds, f.Training.Parameters, f.Plan = time.Since(began).Seconds(), f.Network.Parameters(), plan
+	f.Training.Seconds, f.Training.Parameters, f.Plan = max(f.Training.Seconds, time.Since(began).Seconds()), f.Network.Parameters(), plan
 	j.validate(f, threads)
 	return f, stopped
 }
@@ -112,6 +112,7 @@ func (j *Job) fitOne(ctx context.Context, plan *Plan, threads int, onEpoch func(
 		return nil, err
 	}
 	f, saved := &Fitted{Plan: plan, Encoder: e.Encoder, Training: Training{Members: 1}}, j.progress.find(plan.key)
+	began := time.Now()
 	switch {
 	case saved != nil && saved.State == nil:
 		err = saved.restore(f, onEpoch)
@@ -124,6 +125,7 @@ func (j *Job) fitOne(ctx context.Context, plan *Plan, threads int, onEpoch func(
 		return nil, err
 	}
 	if err == nil && (saved == nil || saved.State != nil) {
+		f.Training.Seconds = time.Since(began).Seconds()
 		err = j.progress.finish(plan.key, f)
 	}
 	return f, err

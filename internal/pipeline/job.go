@@ -136,12 +136,10 @@ func (j *Job) split() error {
 			return err
 		}
 		hashes := j.Hashes(role.Identity(j.Table, rows, j.Roles, drop), j.Options.Threads)
-		defer spill.Free(j.Space, hashes)
-		if j.Splits.Method = "random"; j.Space.Spilled() {
-			j.Parts = split.ByHash(j.Space, rows, hashes, valid.Share, test.Share, j.Options.Seed)
-		} else {
-			j.Parts = split.AtRandom(rows, j.IsAttack, table.Twins(nil, hashes), valid.Share, test.Share, j.Options.Seed)
-		}
+		twins := table.Twins(j.Space, hashes)
+		spill.Free(j.Space, hashes)
+		defer spill.Free(j.Space, twins)
+		j.Parts, j.Splits.Method = split.AtRandom(j.Space, rows, j.IsAttack, twins, valid.Share, test.Share, j.Options.Seed), "random"
 		if j.Clock == nil {
 			j.notef("There is no time column, so the split is random (stratified, duplicates kept together). Expect less of the detector on later traffic.")
 		} else {

@@ -61,6 +61,9 @@ func load(ctx context.Context, paths, further []string, in *Input) (*Log, error)
 		}
 	}
 	l := &Log{Table: t, Roles: map[int]string{}, input: in}
+	if t.Space.Spilled() {
+		l.notef("The log does not fit in %d MiB of memory, so it was kept in temporary files.", t.Space.Limit()>>20)
+	}
 	for _, file := range t.Files {
 		if file.Path < len(paths) {
 			l.leadingRows += file.Rows

@@ -36,6 +36,9 @@ type checkpoint struct {
 	Fits    map[string]*savedFit
 }
 
+// SaveError is a failure to write the checkpoint.
+type SaveError struct{ error }
+
 const checkpointLine = "rarebit checkpoint 1\n"
 
 // savedFit is one network or linear model: under way, or else finished.
@@ -163,6 +166,14 @@ func (p *progress) forget(key string) {
 	}
 }
 
+// flush saves what is new, for a run that ends early. If that fails, the last checkpoint still stands.
+func (p *progress) flush() {
+	if p != nil {
+		p.pause = 0
+		_ = p.save()
+	}
+}
+
 // save writes the file, as often as costs a twentieth of the time.
 func (p *progress) save() error {
 	if p.path == "" || time.Since(p.saved) < p.pause {
@@ -175,8 +186,10 @@ func (p *progress) save() error {
 	}
 	sum := sha256.Sum256(body.Bytes())
 	err := safefile.Write(p.path, append(append([]byte(checkpointLine), sum[:]...), body.Bytes()...))
-	p.saved, p.pause = time.Now(), 20*time.Since(began)
-	return err
+	if p.saved, p.pause = time.Now(), 20*time.Since(began); err != nil {
+		return SaveError{err}
+	}
+	return nil
 }
 
 // restore fills in a finished fit, and reports its epochs as training would have.

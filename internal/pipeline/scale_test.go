@@ -51,8 +51,10 @@ func TestSpillingChangesNoFigureOfAnEvaluation(t *testing.T) {
 	for _, o := range []EvalOptions{{Model: m, TrainedOn: []string{untidy(t, 300)}, AgainstColumn: "duration"}, {ScoreColumn: "gap_mean"}} {
 		want := asJSON(t, Must(Evaluate(t.Context(), []string{log}, &o))(t))
 		o.Space = tinySpace(t)
-		Equal(t, "the verdict", asJSON(t, Must(Evaluate(t.Context(), []string{log}, &o))(t)), want)
-		Equal(t, "spilled", o.Space.Spilled(), true)
+		got := Must(Evaluate(t.Context(), []string{log}, &o))(t)
+		Equal(t, "a note tells of it", strings.Contains(got.Notes[0], "temporary files"), true)
+		got.Notes = got.Notes[1:]
+		Equal(t, "the verdict", asJSON(t, got), want)
 	}
 }
 
@@ -74,22 +76,25 @@ func TestSpilledTrainingHasTheSamePeriodsAndNearlyTheSameAP(t *testing.T) {
 	}
 }
 
-func TestSpilledRandomSplitsKeepDuplicatesTogether(t *testing.T) {
+func TestSpilledRandomSplitsAreStratifiedAndKeepDuplicatesTogether(t *testing.T) {
+	value := func(i int) int { return i * 7919 % 5000 * min(i/10_000, 1) } // a third of the records are one attack
 	var text strings.Builder
 	for i := range 30_000 { // as JSON, whose blocks differ in their columns
-		fmt.Fprintf(&text, `{"x":%d,"label":%t%s}`+"\n", i*7919%5000, i*7919%5000%10 == 0, []string{"", `,"uid":"a"`}[i/20_000])
+		fmt.Fprintf(&text, `{"x":%d,"label":%t%s}`+"\n", value(i), value(i)%2 == 0, []string{"", `,"uid":"a"`}[i/20_000])
 	}
-	o := &Options{Input: Input{Options: table.Options{Space: tinySpace(t)}}}
-	j := Must(Prepare(t.Context(), []string{Write(t, "log.jsonl", text.String())}, o))(t)
-	periodOf := map[table.Cell]int{}
-	for period, rows := range [][]int32{j.Train, j.Valid, j.Test} {
-		Near(t, "a period's share", float64(len(rows))/30_000, []float64{0.7, 0.15, 0.15}[period], 0.02)
-		for _, i := range rows {
-			x := j.Row(int(i))[0]
-			if other, seen := periodOf[x]; x.Float() != float32(int(i)*7919%5000) || seen && other != period {
-				t.Fatalf("record %d holds %v, which lies in period %d and %d", i, x.Float(), other, period)
+	for seed := range uint64(4) {
+		o := &Options{Input: Input{Options: table.Options{Space: tinySpace(t)}}, Seed: seed}
+		j := Must(Prepare(t.Context(), []string{Write(t, "log.jsonl", text.String())}, o))(t)
+		Equal(t, "the later periods", [2]Tally{j.Splits.Valid, j.Splits.Test}, [2]Tally{{Records: 4500, Attacks: 3000}, {Records: 4500, Attacks: 3000}})
+		periodOf := map[table.Cell]int{}
+		for period, rows := range [][]int32{j.Train, j.Valid, j.Test} {
+			for _, i := range rows {
+				x := j.Row(int(i))[0]
+				if other, seen := periodOf[x]; x.Float() != float32(value(int(i))) || seen && other != period {
+					t.Fatalf("record %d holds %v, which lies in period %d and %d", i, x.Float(), other, period)
+				}
+				periodOf[x] = period
 			}
-			periodOf[x] = period
 		}
 	}
 }

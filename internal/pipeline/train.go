@@ -78,7 +78,7 @@ func Train(ctx context.Context, paths []string, o *Options) (*model.Model, *Repo
 // Rescue makes a model of an interrupted fit, without test figures. It returns nil if no true threshold can be had.
 func (j *Job) Rescue(f *Fitted) (m *model.Model) {
 	defer spill.Catch(new(error))
-	if j.Counts != nil {
+	if j.progress.flush(); j.Counts != nil {
 		return nil
 	}
 	described := j.describe(f)
@@ -166,11 +166,8 @@ func (j *Job) Finish(ctx context.Context, f *Fitted) (_ *model.Model, _ *Report,
 	if r.Ignored = j.Rows - r.Records; j.Counts != nil {
 		r.Ignored = j.ignored()
 	}
-	if j.Space.Spilled() {
-		j.notef("The log does not fit in %d MiB of memory, so it was kept in temporary files.", j.Space.Limit()>>20)
-		if most := j.perClassInMemory(); m.Learner != MLP && most < min(cmp.Or(f.Plan.Network.PerClass, len(j.Train)), len(j.Train)) {
-			j.notef("The solver was given a weighted sample of at most %d records of each class. More --memory allows more.", most)
-		}
+	if most := j.perClassInMemory(); j.Space.Spilled() && m.Learner != MLP && most < min(cmp.Or(f.Plan.Network.PerClass, len(j.Train)), len(j.Train)) {
+		j.notef("The solver was given a weighted sample of at most %d records of each class. More --memory allows more.", most)
 	}
 	for _, d := range j.Decisions {
 		if d.Role == role.Dropped {

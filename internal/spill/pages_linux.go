@@ -43,8 +43,9 @@ func (s *Space) watch() {
 	}
 }
 
-// Trim hands the files' pages back to the system's cache once they fill a quarter of the limit, so that the
-// process stays within it on a machine with more. Loops that touch pages faster than a timer fires call it too.
+// Trim hands the files' pages back to the system's cache once they fill a quarter of the limit, or what the heap
+// leaves of it, so that the process stays within it on a machine with more.
+// Loops that touch pages faster than a timer fires call it too.
 func (s *Space) Trim() {
 	if !s.Spilled() {
 		return
@@ -52,10 +53,13 @@ func (s *Space) Trim() {
 	if now, last := time.Now().UnixNano(), s.trimmed.Load(); now-last < int64(trimEvery/2) || !s.trimmed.CompareAndSwap(last, now) {
 		return
 	}
-	statm, _ := os.ReadFile("/proc/self/statm") // its third number is the resident pages of files
+	statm, _ := os.ReadFile("/proc/self/statm") // its second and third numbers are the resident pages: all, and those of files
 	if fields := bytes.Fields(statm); len(fields) > 2 {
 		const program = 24 << 20
-		if pages, _ := strconv.Atoi(string(fields[2])); pages*os.Getpagesize() > program+s.limit/4 {
+		all, _ := strconv.Atoi(string(fields[1]))
+		files, _ := strconv.Atoi(string(fields[2]))
+		room := min(s.limit/4, s.limit/4*3-(all-files)*os.Getpagesize()-program)
+		if files*os.Getpagesize() > program+max(room, s.limit/16) {
 			s.mutex.Lock()
 			defer s.mutex.Unlock()
 			for _, r := range s.regions {

@@ -4,7 +4,6 @@ package split
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"example.com/rarebit/internal/spill"
@@ -91,70 +90,4 @@ func startOfShare(rows []int32, counts []float32, end int, share float64) int {
 		left -= float64(counts[rows[end-1]])
 	}
 	return end
-}
-
-// ByHash is AtRandom for more records than memory holds. Each goes where its hash says, so duplicates
-// stay together, and the periods get their shares of each class only in the mean.
-func ByHash(space *spill.Space, rows []int32, hashes []uint64, valid, test float64, seed uint64) Parts {
-	var parts [3][]int32
-	var sizes [3]int
-	period := func(i int32) int {
-		switch x := float64(rand.NewPCG(hashes[i], seed).Uint64()) * 0x1p-64; {
-		case x < valid:
-			return 1
-		case x < valid+test:
-			return 2
-		}
-		return 0
-	}
-	for _, i := range rows {
-		sizes[period(i)]++
-	}
-	for p, size := range sizes {
-		parts[p] = spill.Make[int32](space, size)[:0]
-	}
-	for _, i := range rows {
-		parts[period(i)] = append(parts[period(i)], i)
-	}
-	return Parts{parts[0], parts[1], parts[2]}
-}
-
-// AtRandom gives each later period its share of the attacks and of the normal records.
-// Records with one group number, which is itself a record's, stay together.
-func AtRandom(rows []int32, isAttack func(row int32) bool, group []int32, valid, test float64, seed uint64) Parts {
-	groups := len(group)
-	sizes, order := make([][2]int32, groups), make([]int32, 0, groups)
-	var total [2]float64
-	for _, i := range rows {
-		if sizes[group[i]] == [2]int32{} {
-			order = append(order, group[i])
-		}
-		class := 0
-		if isAttack(i) {
-			class = 1
-		}
-		sizes[group[i]][class]++
-		total[class]++
-	}
-	rand.New(rand.NewPCG(seed, 0x5917)).Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
-
-	var room [3][2]int32 // what each later period can still take, by class
-	for class, n := range total {
-		room[1][class], room[2][class] = int32(math.Round(valid*n)), int32(math.Round(test*n))
-	}
-	period := make([]uint8, groups)
-	for k, g := range order {
-		for _, p := range [2]int{1 + k%2, 2 - k%2} {
-			if size := sizes[g]; size[0] <= room[p][0] && size[1] <= room[p][1] {
-				period[g], room[p][0], room[p][1] = uint8(p), room[p][0]-size[0], room[p][1]-size[1]
-				break
-			}
-		}
-	}
-	parts := [3][]int32{make([]int32, 0, len(rows))}
-	for _, i := range rows {
-		p := period[group[i]]
-		parts[p] = append(parts[p], i)
-	}
-	return Parts{parts[0], parts[1], parts[2]}
 }

@@ -123,7 +123,7 @@ func Stream(parent context.Context, paths []string, o *Options, c Consumer) (*Re
 		return nil, context.Cause(ctx)
 	}
 	err := <-readErr
-	if repairs[SkippedFile] = files.skipped; err == nil && len(unmet) > 0 && repairs[NotPicked] > 0 && !unmet[0].Not {
+	if repairs[SkippedFile] = files.skipped; err == nil && len(unmet) > 0 && repairs[NotPicked] > 0 && !unmet[0].Not && o.Part.Count <= 1 {
 		err = &Error{File: last.Name, Err: fmt.Errorf("no record has a column %q to pick by (%s); check --where", unmet[0].Column, unmet[0])}
 	}
 	return &repairs, err

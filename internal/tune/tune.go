@@ -183,7 +183,7 @@ func (t *tuner) record(trial *Trial, round []*Trial, k int) {
 	if trial.err != nil {
 		trial.Outcome = trial.err.Error()
 	}
-	if errors.As(trial.err, new(spill.Error)) {
+	if errors.As(trial.err, new(spill.Error)) || errors.As(trial.err, new(pipeline.SaveError)) {
 		t.failure = trial.err
 	}
 	if trial.err != nil && len(t.done)+k > 0 { // an interrupted first trial is better than nothing
