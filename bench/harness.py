@@ -99,7 +99,7 @@ def race(work: str, ours: Timer, peers: dict[str, Timer], flops: float = 0) -> d
         f"{median['rarebit']:.3g}",
         ", ".join(f"{name} {median[name]:.3g}" for name in sorted(peers, key=lambda name: median[name])),
         f"{statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})",
-        f"{memory['rarebit']:.0f}, {memory[fastest]:.0f}",
+        f"{memory['rarebit']:.0f}, {max(memory[fastest], 0):.0f}",
         f"{flops / median['rarebit'] / peak_flops():.0%}" if flops else "",
     ]
     print("|", " | ".join(cells), "|", flush=True)
