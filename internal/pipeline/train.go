@@ -206,7 +206,7 @@ func (j *Job) Finish(ctx context.Context, f *Fitted) (_ *model.Model, _ *Report,
 	if j.Counts != nil && err == nil && len(j.Valid)+len(j.Test) > 0 {
 		err = j.judgeWhole(ctx, f, linear, m, r)
 	}
-	if err != nil && (j.Counts != nil || ctx.Err() == nil) { // only Ctrl-C leaves a model that is worth keeping
+	if err != nil && j.Counts != nil { // its threshold is only the sample's
 		return nil, nil, err
 	} else if err != nil {
 		return m, nil, err
