@@ -71,7 +71,7 @@ func newWorker(net *Network, rows, denseCols int, dropRate float64) *worker {
 // accumulate adds scale times the records' weighted loss, and its gradient, to the worker's sums.
 func (w *worker) accumulate(data *Data, classWeights *[2]float64, records []int32, scale float32) {
 	for i, record := range records {
-		c := class(data.Y[record])
+		c := kernel.Bit(data.Y[record])
 		w.weight[i], w.sign[i] = float32(classWeights[c]*data.weight(int(record)))*scale, float32(1-2*c)
 	}
 	data.X.Read(&w.block, records)

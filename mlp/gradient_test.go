@@ -33,7 +33,7 @@ func randomData(records, dense, sparse int) Data {
 	for i := range records {
 		var row dataset.Row[float32]
 		for j := range dense + sparse {
-			if value := float32(random.NormFloat64()) + float32(class(i%4 == 0)); j < dense {
+			if value := float32(random.NormFloat64()) + float32(kernel.Bit(i%4 == 0)); j < dense {
 				row.Dense = append(row.Dense, value)
 			} else if random.IntN(3) == 0 {
 				row.Index, row.Value = append(row.Index, int32(j)), append(row.Value, value)

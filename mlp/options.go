@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"example.com/rarebit/dataset"
+	"example.com/rarebit/internal/kernel"
 )
 
 // Data is a set of labelled records.
@@ -183,14 +184,7 @@ func (d *Data) check(cols int) error {
 // classWeights sums the weights of the negative and the positive class.
 func (d *Data) classWeights() (sums [2]float64) {
 	for i, y := range d.Y {
-		sums[class(y)] += d.weight(i)
+		sums[kernel.Bit(y)] += d.weight(i)
 	}
 	return sums
-}
-
-func class(positive bool) int {
-	if positive {
-		return 1
-	}
-	return 0
 }

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math/rand/v2"
 	"slices"
+
+	"example.com/rarebit/internal/kernel"
 )
 
 // sampler deals the records of each epoch, in shuffled windows.
@@ -31,7 +33,7 @@ const blockRun, windowRuns = 256, 256
 func newSampler(data *Data, perClass int, random *rand.Rand) *sampler {
 	s := &sampler{random: random}
 	for _, y := range data.Y {
-		s.counts[class(y)]++
+		s.counts[kernel.Bit(y)]++
 	}
 	if s.visited = s.counts; perClass > 0 {
 		s.visited = [2]int{min(s.counts[0], perClass), min(s.counts[1], perClass)}
@@ -49,7 +51,7 @@ func newSampler(data *Data, perClass int, random *rand.Rand) *sampler {
 			s.decks[c] = deck{cards: make([]int32, 0, s.counts[c]), run: 1, end: len(data.Y)}
 		}
 		for i, y := range data.Y {
-			s.decks[class(y)].cards = append(s.decks[class(y)].cards, int32(i))
+			s.decks[kernel.Bit(y)].cards = append(s.decks[kernel.Bit(y)].cards, int32(i))
 		}
 	}
 	return s

@@ -131,7 +131,7 @@ func TestSamplingKeepsTheExpectedLossAndVisitsEveryRecord(t *testing.T) {
 				steps++
 				for _, i := range batch {
 					visits[i]++
-					weights[class(data.Y[i])] += s.weights()[class(data.Y[i])]
+					weights[kernel.Bit(data.Y[i])] += s.weights()[kernel.Bit(data.Y[i])]
 				}
 			}
 		}

@@ -1,6 +1,10 @@
 package svm
 
-import "math"
+import (
+	"math"
+
+	"example.com/rarebit/internal/kernel"
+)
 
 // shrinking spends SDCA's iterations where they gain, much as LIBLINEAR does (Hsieh et al., 2008,
 // section 3.2). An epoch that follows a diagnostic makes repeated passes over the records that can
@@ -14,15 +18,8 @@ type shrinking struct {
 // keepUnlessHeld appends record to list, unless its margin holds its dual variable at a bound.
 // The choice is hard to predict, so it is made without a branch.
 func (s *shrinking) keepUnlessHeld(list []int32, record int32, a, margin float64) []int32 {
-	held := bit(a == s.low)&bit(margin > 1+s.reach) | bit(a == s.high)&bit(margin < 1-s.reach)
+	held := kernel.Bit(a == s.low)&kernel.Bit(margin > 1+s.reach) | kernel.Bit(a == s.high)&kernel.Bit(margin < 1-s.reach)
 	return append(list, record)[:len(list)+1-held]
-}
-
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func (s *sdca[T]) firstPass(fresh bool) []int32 {
@@ -58,7 +55,7 @@ func (s *sdca[T]) largestGaps() []int32 {
 	}
 	least := shareOfMean * sum / float64(len(s.gaps))
 	for i, gap := range s.gaps {
-		s.active = append(s.active, int32(i))[:len(s.active)+bit(gap >= least)]
+		s.active = append(s.active, int32(i))[:len(s.active)+kernel.Bit(gap >= least)]
 	}
 	return s.active
 }

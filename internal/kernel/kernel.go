@@ -92,6 +92,14 @@ const Lanes = 16
 // Pad rounds n up to a multiple of Lanes.
 func Pad(n int) int { return (n + Lanes - 1) &^ (Lanes - 1) }
 
+// Bit is 1 for true and 0 for false. It compiles to no branch.
+func Bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // Floats returns n zeros that start on a cache line.
 func Floats(n int) []float32 {
 	buffer := Large[float32](n + Lanes)

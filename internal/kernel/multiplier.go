@@ -74,7 +74,7 @@ func (p *products) breakEven(s *Set) float64 {
 		p.Multiply(c, a, b, new(Epilogue))
 		dense, masked = min(dense, time.Since(between)), min(masked, between.Sub(began))
 	}
-	// A clock too coarse for this (Windows) gives 1/1.
+	// A clock too coarse for this (Windows) makes the two times equal.
 	even := share * float64(dense+1) / float64(masked+1)
 	breakEvens.Store(p, even)
 	return even

@@ -2,7 +2,7 @@ package kernel
 
 import "time"
 
-// Pacer runs a pool's tasks on the calling goroutine alone while that is faster. It is where the system has
+// Pacer runs a pool's tasks on the calling goroutine alone while that is faster, as when the system has
 // put the threads on cores that share no cache, or on busy ones. Who runs a task never changes a result.
 type Pacer struct {
 	Pool *Pool

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"sync"
 
+	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/spill"
 )
 
@@ -158,8 +159,8 @@ func (s *Scored) families(r *Ranking) map[string]Family {
 			continue
 		}
 		sum, score := &sums[family], s.Scores[i]
-		sum.records, sum.alerts = sum.records+1, sum.alerts+float64(bit(s.Threshold != nil && score >= *s.Threshold))
-		sum.top += float64(bit(score > edge)) + edgeShare*float64(bit(score == edge))
+		sum.records, sum.alerts = sum.records+1, sum.alerts+float64(kernel.Bit(s.Threshold != nil && score >= *s.Threshold))
+		sum.top += float64(kernel.Bit(score > edge)) + edgeShare*float64(kernel.Bit(score == edge))
 	}
 	families := map[string]Family{}
 	for k, sum := range sums {
@@ -201,9 +202,9 @@ func (s *Scored) reliability() *Reliability {
 	var bins [len(probabilityEdges) + 1]Bin
 	var r Reliability
 	for i, score := range s.Scores {
-		p, y, k := s.Calibration.Probability(score), float64(bit(s.Attack[i])), 0
+		p, y, k := s.Calibration.Probability(score), float64(kernel.Bit(s.Attack[i])), 0
 		for _, edge := range probabilityEdges {
-			k += bit(p >= edge)
+			k += kernel.Bit(p >= edge)
 		}
 		bins[k] = Bin{bins[k].Records + 1, bins[k].Predicted + Figure(p), bins[k].Observed + Figure(y)}
 		r.Brier += Figure((p - y) * (p - y))

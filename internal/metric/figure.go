@@ -57,13 +57,6 @@ func (f Figure) Percent() string {
 	}
 }
 
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 func ratio[T int | float64](a, b T) Figure { return Figure(float64(a) / float64(b)) }
 
 // Shortest is the figure that is written as x would be, without the digits that widening adds.

@@ -66,7 +66,7 @@ func draw(random *rand.Rand, n int) *Scored {
 			shift = random.NormFloat64()
 		}
 		attack := random.IntN(10) == 0
-		s.Scores, s.Attack = append(s.Scores, float32(random.NormFloat64()+float64(bit(attack))*(2+shift))), append(s.Attack, attack)
+		s.Scores, s.Attack = append(s.Scores, float32(random.NormFloat64()+float64(kernel.Bit(attack))*(2+shift))), append(s.Attack, attack)
 		s.Times = append(s.Times, int64(i))
 	}
 	return s
@@ -80,7 +80,7 @@ func TestIntervalCoversTheTruth(t *testing.T) {
 		blocks := Evaluate(s).APInterval
 		s.Times = nil
 		records := Evaluate(s).APInterval
-		covered, coveredByRecords = covered+bit(blocks[0] < truth && truth < blocks[1]), coveredByRecords+bit(records[0] < truth && truth < records[1])
+		covered, coveredByRecords = covered+kernel.Bit(blocks[0] < truth && truth < blocks[1]), coveredByRecords+kernel.Bit(records[0] < truth && truth < records[1])
 	}
 	if covered < 34 || coveredByRecords >= covered {
 		t.Errorf("of 40 intervals, %d by blocks and %d by records hold the truth", covered, coveredByRecords)

@@ -81,7 +81,7 @@ func (r *Ranking) Reset(scores []float32, attack []bool, weights []float32) {
 	r.Records, r.Attacks, r.weights = len(scores), 0, weights
 	r.keys, r.spare = slices.Grow(r.keys[:0], len(scores))[:len(scores)], slices.Grow(r.spare[:0], len(scores))[:len(scores)]
 	for i, score := range scores {
-		label := bit(attack[i])
+		label := kernel.Bit(attack[i])
 		r.keys[i] = uint64(kernel.Descending(math.Float32bits(score+0)))<<32 | uint64(i<<1|label) // +0 turns −0 into 0
 		r.Attacks += label
 	}

@@ -91,23 +91,20 @@ func (t *Task) Do(ctx context.Context, w io.Writer, a *Assignment) (err error) {
 // writeSample keeps every attack, and one record from each of about size stretches of the others. Each comes with
 // the length of its stretch, so the counts add up to the true ones over any period.
 func (l *Log) writeSample(w io.Writer, size int) error {
-	var classes [3]struct{ total, kept, seen, next int }
-	for class := range classes {
-		c := &classes[class]
-		c.total = l.Labels.Count(role.Class(class))
-		const exactCount = 1 << 24 // in float32
-		if c.kept = min(c.total, max(size, c.total/exactCount+1)); role.Class(class) == role.Attack {
-			c.kept = c.total
+	const exactCount = 1 << 24 // in float32
+	var pickers [3]table.Picker
+	for class := range pickers {
+		total := l.Labels.Count(role.Class(class))
+		limit := max(size, total/exactCount+1)
+		if role.Class(class) == role.Attack {
+			limit = total
 		}
+		pickers[class] = table.NewPicker(total, limit)
 	}
 	rows, counts := spill.Make[int32](l.Space, l.Rows)[:0], spill.Make[float32](l.Space, l.Rows)[:0]
 	for i, class := range l.Labels.Classes {
-		c := &classes[class]
-		if c.seen++; c.next == c.kept {
-			continue
-		}
-		if at, length := table.Stretch(c.next, c.total, c.kept); at == c.seen-1 {
-			rows, counts, c.next = append(rows, int32(i)), append(counts, float32(length)), c.next+1
+		if count := pickers[class].Next(); count > 0 {
+			rows, counts = append(rows, int32(i)), append(counts, float32(count))
 		}
 	}
 	return l.Extract(w, rows, nil, counts)
@@ -141,7 +138,6 @@ func (t *Task) fit(ctx context.Context, w io.Writer, a *Assignment) error {
 	for k, name := range files {
 		files[k] = filepath.Join(a.Folder, name)
 	}
-	t.Options.Checkpoint = ""
 	j, err := newJob(&t.Options, t.Paths)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/spill"
 )
 
@@ -42,10 +43,8 @@ func (d *dealer) inOrder(order []int32, total byClass) {
 	left := total
 	for _, large := range []bool{true, false} {
 		for _, g := range order {
-			size, class := d.sizes[g], 0
-			if size[1] > size[0] {
-				class = 1
-			}
+			size := d.sizes[g]
+			class := kernel.Bit(size[1] > size[0])
 			if size[class] > total[class]/1000+1 != large {
 				continue
 			}
@@ -72,10 +71,7 @@ func AtRandom(space *spill.Space, rows []int32, isAttack func(row int32) bool, g
 		if d.sizes[group[i]] == (byClass{}) {
 			order = append(order, group[i])
 		}
-		class := 0
-		if isAttack(i) {
-			class = 1
-		}
+		class := kernel.Bit(isAttack(i))
 		d.sizes[group[i]][class]++
 		total[class]++
 	}

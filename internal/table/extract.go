@@ -78,7 +78,11 @@ func (t *Table) extractBlock(rows []int32, columns []int, indexed bool, traits m
 			e.Cells[k*len(columns)+f] = cell
 		}
 		if has, timed := traits[c]; timed {
-			e.Stamps[f] = extractStamps{t.stampsOf(rows, c, false), t.stampsOf(rows[:len(rows)*int(has&dayMonth)], c, true), has}
+			s := extractStamps{At: t.stampsOf(rows, c, false), Traits: has}
+			if has&dayMonth != 0 {
+				s.Swapped = t.stampsOf(rows, c, true)
+			}
+			e.Stamps[f] = s
 		}
 	}
 	for _, i := range rows {

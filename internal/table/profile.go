@@ -22,17 +22,48 @@ func Spread[T any](rows []T, limit int) []T {
 	}
 	picked := make([]T, limit)
 	for k := range picked {
-		at, _ := Stretch(k, len(rows), limit)
+		at, _ := stretch(k, len(rows), limit)
 		picked[k] = rows[at]
 	}
 	return picked
 }
 
-// Stretch cuts n items into count stretches, and returns the item that stands for the k-th, and its length.
+// stretch cuts n items into count stretches, and returns the item that stands for the k-th, and its length.
 // The offset within each stretch varies, so that no period in the log can hide from the sample.
-func Stretch(k, n, count int) (at, length int) {
+func stretch(k, n, count int) (at, length int) {
 	from, to := k*n/count, (k+1)*n/count
 	return from + int(uint32(k)*0x9e3779b1>>8)%(to-from), to - from
+}
+
+// Picker is Spread for items that come one at a time.
+type Picker struct {
+	total, count int
+	seen, picked int
+	at, length   int // of the next pick
+}
+
+// NewPicker returns a Picker of at most limit out of total items.
+func NewPicker(total, limit int) Picker {
+	p := Picker{total: total, count: min(total, limit)}
+	p.aim()
+	return p
+}
+
+func (p *Picker) aim() {
+	if p.picked < p.count {
+		p.at, p.length = stretch(p.picked, p.total, p.count)
+	}
+}
+
+// Next returns how many items the next one stands for, or 0 if it is not picked.
+func (p *Picker) Next() (standsFor int) {
+	if p.seen == p.at {
+		standsFor = p.length
+		p.picked++
+		p.aim()
+	}
+	p.seen++
+	return standsFor
 }
 
 // CountWhere counts the rows that pass a test.
@@ -49,24 +80,10 @@ func CountWhere(rows []int32, test func(int32) bool) (count int) {
 func SpreadClasses(rows []int32, marked func(int32) bool, limit int) (picked [2][]int32, totals [2]int) {
 	totals[1] = CountWhere(rows, marked)
 	totals[0] = len(rows) - totals[1]
-	var wait [2]int // how many more of the class come before the next pick
-	for class, total := range totals {
-		if picked[class] = make([]int32, 0, min(total, limit)); total > 0 {
-			wait[class], _ = Stretch(0, total, cap(picked[class]))
-		}
-	}
+	pickers := [2]Picker{NewPicker(totals[0], limit), NewPicker(totals[1], limit)}
 	for _, i := range rows {
-		class := 0
-		if marked(i) {
-			class = 1
-		}
-		if wait[class]--; wait[class] == -1 {
-			list := &picked[class]
-			if *list = append(*list, i); len(*list) < cap(*list) {
-				last, _ := Stretch(len(*list)-1, totals[class], cap(*list))
-				next, _ := Stretch(len(*list), totals[class], cap(*list))
-				wait[class] = next - last - 1
-			}
+		if class := kernel.Bit(marked(i)); pickers[class].Next() > 0 {
+			picked[class] = append(picked[class], i)
 		}
 	}
 	return picked, totals

@@ -128,10 +128,7 @@ func (t *Table) Shuffled(rows []int32, marked func(int32) bool, threads int) (sh
 	for from := 0; from < len(rows); from += stretch {
 		began := next
 		for _, i := range rows[from:min(from+stretch, len(rows))] {
-			group := 0
-			if marked(i) {
-				group = 1
-			}
+			group := kernel.Bit(marked(i))
 			origin[next[group]], next[group] = i, next[group]+1
 		}
 		for group := range blocks {
