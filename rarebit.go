@@ -9,8 +9,8 @@ import (
 	"io"
 	"sync"
 
-	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/parallel"
 )
 
 // Record is one log record: its values by column name.
@@ -85,7 +85,7 @@ func (d *Detector) Score(record Record) (Result, error) {
 func (d *Detector) ScoreBatch(records []Record) ([]Result, error) {
 	const chunk = 264
 	results, faults := make([]Result, len(records)), make([]error, (len(records)+chunk-1)/chunk)
-	kernel.Each(0, len(faults), func(_, part int) {
+	parallel.Each(0, len(faults), func(_, part int) {
 		a, first := d.assembler(), part*chunk
 		defer d.scratch.Put(a)
 		for i, record := range records[first:min(first+chunk, len(records))] {

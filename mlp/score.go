@@ -6,6 +6,7 @@ import (
 
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 )
 
 // Scores returns the logit of every row of x, on the given number of threads; zero selects all cores.
@@ -15,8 +16,8 @@ func (n *Network) Scores(x dataset.Matrix[float32], threads int) ([]float32, err
 		return nil, fmt.Errorf("the data has %d features and the network %d inputs", shape.Cols, n.layout[0].inputs)
 	}
 	const chunk = 1024
-	scores, scorers := make([]float32, shape.Rows), make([]*Scorer, kernel.Threads(threads))
-	kernel.Each(threads, (shape.Rows+chunk-1)/chunk, func(worker, i int) {
+	scores, scorers := make([]float32, shape.Rows), make([]*Scorer, parallel.Threads(threads))
+	parallel.Each(threads, (shape.Rows+chunk-1)/chunk, func(worker, i int) {
 		if scorers[worker] == nil {
 			scorers[worker] = n.NewScorer()
 		}

@@ -2,6 +2,7 @@ package mlp
 
 import (
 	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 )
 
 // stepper takes optimizer steps on all cores, without allocating. A step has two phases. First each
@@ -19,8 +20,8 @@ type stepper struct {
 	theta        []float32 // what the optimizer moves: net.params, but differences of them along ramps
 	seed         uint64
 
-	pool    *kernel.Pool
-	pacer   kernel.Pacer
+	pool    *parallel.Pool
+	pacer   parallel.Pacer
 	workers []*worker
 	shares  [][]piece
 	tile    int
@@ -39,7 +40,7 @@ type piece struct {
 func taskCount(ls layout, denseCols, batch, threads int) int {
 	const leastRows, leastProducts, sparseEntries = 12, 1 << 17, 16
 	products := ls.size() - ls[0].end + min(denseCols+sparseEntries, ls[0].inputs)*ls[0].outputs
-	return max(1, min(kernel.Threads(threads), batch/leastRows, batch*products/leastProducts))
+	return max(1, min(parallel.Threads(threads), batch/leastRows, batch*products/leastProducts))
 }
 
 // newStepper trains net in place. If fresh is set, its weights along ramps are taken as differences.
@@ -49,7 +50,7 @@ func newStepper(net *Network, fresh bool, data *Data, classWeights [2]float64, b
 	s := &stepper{
 		net: net, data: data, classWeights: classWeights, optimizer: newOptimizerState(o, len(net.params)), simd: kernel.Best,
 		theta: net.params, seed: o.Seed,
-		pool: kernel.NewPool(tasks), shares: make([][]piece, tasks), tile: min(net.layout.tileRows(), (batch+tasks-1)/tasks),
+		pool: parallel.NewPool(tasks), shares: make([][]piece, tasks), tile: min(net.layout.tileRows(), (batch+tasks-1)/tasks),
 	}
 	s.factors = newFactors(net, denseCols, s.tile, o.Precision, s.simd)
 	s.gradientPhase, s.updatePhase, s.pacer.Pool = s.gradient, s.update, s.pool

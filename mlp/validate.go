@@ -5,12 +5,13 @@ import (
 
 	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/parallel"
 )
 
 // validator measures a network, without dropout, while it is being trained.
 type validator struct {
 	data                 *Data
-	pool                 *kernel.Pool
+	pool                 *parallel.Pool
 	scorers              []*Scorer
 	posWeight            float64
 	scores, weight, sign []float32

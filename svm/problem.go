@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"example.com/rarebit/dataset"
-	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 )
 
 // problem is the data, the model and the scores: all that the solvers share.
@@ -27,7 +27,7 @@ type problem[T dataset.Float] struct {
 	drift  float64 // the mean square change of the scores at the last evaluation
 
 	random  *rand.PCG
-	pool    *kernel.Pool
+	pool    *parallel.Pool
 	readers []*reader[T] // one for each task of the pool; the solvers use the first
 	sums    []chunkSums
 }
@@ -75,10 +75,10 @@ func newProblem[T dataset.Float](x dataset.Matrix[T], labels []float64, lambda f
 	if copy(p.w, o.Model); o.Bias != 0 {
 		p.wb = o.Bias / p.multiplier
 	}
-	for range min(kernel.Threads(o.Threads), (chunks+3)/4) {
+	for range min(parallel.Threads(o.Threads), (chunks+3)/4) {
 		p.readers = append(p.readers, new(reader[T]))
 	}
-	p.pool = kernel.NewPool(len(p.readers))
+	p.pool = parallel.NewPool(len(p.readers))
 	p.eachBlock(func(r *reader[T], first int) {
 		for k := range r.Rows {
 			p.squares[first+k] = sumSquares(r.Rows[k].Dense) + sumSquares(r.Rows[k].Value)

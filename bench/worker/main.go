@@ -16,6 +16,7 @@ import (
 
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/table"
 	"example.com/rarebit/mlp"
 	_ "example.com/rarebit/parquet"
@@ -115,8 +116,8 @@ func read(args []string) func() result {
 // peak gives the float32 operations a second of all cores at once, in the best of many short runs.
 func peak([]string) func() result {
 	return func() result {
-		best := make([]float64, kernel.Threads(0))
-		kernel.Each(0, len(best), func(_, core int) {
+		best := make([]float64, parallel.Threads(0))
+		parallel.Each(0, len(best), func(_, core int) {
 			for range 200 {
 				began := time.Now()
 				count := kernel.Best.MulAdds(1 << 26)

@@ -7,6 +7,7 @@ import (
 
 	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 )
@@ -35,8 +36,8 @@ func Giveaways(t *table.Table, rows []int32, isAttack func(int32) bool, columns 
 		weights = append(weights, slices.Repeat([]float32{float32(totals[class]) / float32(len(picked))}, len(picked))...)
 	}
 	cells, figures := t.Gather(sample), make([]float64, len(columns))
-	rankings := make([]metric.Ranking, kernel.Threads(threads))
-	kernel.Each(threads, len(columns), func(worker, k int) {
+	rankings := make([]metric.Ranking, parallel.Threads(threads))
+	parallel.Each(threads, len(columns), func(worker, k int) {
 		rankings[worker].Reset(heldOutRates(cells[columns[k]], attack), attack, weights)
 		if figures[k] = rankings[worker].AP(); rankings[worker].ROCAUC() < nearly { // AP alone is high wherever attacks are common
 			figures[k] = 0
@@ -109,7 +110,7 @@ func FindDuplicates(t *table.Table, columns []int, threads int) Duplicates {
 
 // Conflicts counts the rows that have a duplicate, among them, with the other label.
 func (d Duplicates) Conflicts(isAttack func(int32) bool, parts ...[]int32) (count int) {
-	labels := spill.Make[uint8](d.space, len(d.group))
+	labels := spill.MustMake[uint8](d.space, len(d.group))
 	defer spill.Free(d.space, labels)
 	for _, rows := range parts {
 		for _, i := range rows {
@@ -137,7 +138,7 @@ type Overlap struct {
 
 // Overlap removes from the ranking of the judged rows those with a duplicate among the trained ones.
 func (d Duplicates) Overlap(ranking *metric.Ranking, judged []int32, trained ...[]int32) *Overlap {
-	known, repeated := spill.Make[bool](d.space, len(d.group)), spill.Make[bool](d.space, len(judged))
+	known, repeated := spill.MustMake[bool](d.space, len(d.group)), spill.MustMake[bool](d.space, len(judged))
 	defer spill.Free(d.space, known)
 	defer spill.Free(d.space, repeated)
 	for _, rows := range trained {

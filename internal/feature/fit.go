@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/table"
 )
 
@@ -42,7 +43,7 @@ const (
 func Fit(t *Training, recipe Recipe) (*Encoder, error) {
 	sampled, attackCells := t.Sampled, t.Table.Gather(t.Table.SampleRows(t.Attacks))
 	e := &Encoder{Features: make([]Feature, len(t.Sources)), Clip: recipe.Clip}
-	kernel.Each(t.Threads, len(t.Sources), func(_, k int) {
+	parallel.Each(t.Threads, len(t.Sources), func(_, k int) {
 		c := t.Sources[k].Column
 		s := samples{Profile: &t.Profiles[c], texts: t.Table.Columns[c].Texts, attacks: attackCells[c], whole: len(sampled) == len(t.Rows)}
 		for j := 0; j < len(sampled); j += len(sampled)/1024 + 1 {

@@ -4699,8 +4699,16 @@ loop2:
 	VMOVUPS      160(DI), Y8
 	VMOVUPS      192(DI), Y5
 	VBROADCASTSS constants<>+168(SB), Y11
-	VANDPS       Y11, Y0, Y9
+	VANDPS       Y11, Y0, Y7
 	VBROADCASTSS constants<>+172(SB), Y11
+	VPCMPEQD     Y11, Y7, Y7
+	VBROADCASTSS constants<>+4(SB), Y11
+	VPCMPGTD     Y11, Y8, Y6
+	VANDPS       Y7, Y6, Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS constants<>+176(SB), Y11
+	VANDPS       Y11, Y0, Y9
+	VBROADCASTSS constants<>+180(SB), Y11
 	VPCMPEQD     Y11, Y9, Y9
 	VPSRLD       $0x18, Y9, Y6
 	VANDNPS      Y0, Y6, Y0
@@ -4708,7 +4716,7 @@ loop2:
 	VXORPS       Y10, Y10, Y10
 	VPCMPEQB     Y11, Y0, Y7
 	VANDNPS      Y0, Y7, Y0
-	VBROADCASTSS constants<>+176(SB), Y12
+	VBROADCASTSS constants<>+184(SB), Y12
 	VANDPS       Y12, Y7, Y7
 	VPADDD       Y7, Y10, Y10
 	VBROADCASTSS constants<>+144(SB), Y12
@@ -4717,7 +4725,7 @@ loop2:
 	VORPS        Y6, Y5, Y5
 	VPCMPEQB     Y11, Y1, Y7
 	VANDNPS      Y1, Y7, Y1
-	VBROADCASTSS constants<>+180(SB), Y12
+	VBROADCASTSS constants<>+188(SB), Y12
 	VANDPS       Y12, Y7, Y7
 	VPADDD       Y7, Y10, Y10
 	VBROADCASTSS constants<>+144(SB), Y12
@@ -4726,7 +4734,7 @@ loop2:
 	VORPS        Y6, Y5, Y5
 	VPCMPEQB     Y11, Y2, Y7
 	VANDNPS      Y2, Y7, Y2
-	VBROADCASTSS constants<>+184(SB), Y12
+	VBROADCASTSS constants<>+192(SB), Y12
 	VANDPS       Y12, Y7, Y7
 	VPADDD       Y7, Y10, Y10
 	VBROADCASTSS constants<>+144(SB), Y12
@@ -4735,7 +4743,7 @@ loop2:
 	VORPS        Y6, Y5, Y5
 	VPCMPEQB     Y11, Y3, Y7
 	VANDNPS      Y3, Y7, Y3
-	VBROADCASTSS constants<>+188(SB), Y12
+	VBROADCASTSS constants<>+196(SB), Y12
 	VANDPS       Y12, Y7, Y7
 	VPADDD       Y7, Y10, Y10
 	VBROADCASTSS constants<>+144(SB), Y12
@@ -4743,29 +4751,29 @@ loop2:
 	VORPS        Y3, Y5, Y5
 	VORPS        Y6, Y5, Y5
 	VPSRLD       $0x08, Y10, Y6
-	VBROADCASTSS constants<>+192(SB), Y12
+	VBROADCASTSS constants<>+200(SB), Y12
 	VANDPS       Y12, Y6, Y6
-	VBROADCASTSS constants<>+192(SB), Y12
+	VBROADCASTSS constants<>+200(SB), Y12
 	VANDPS       Y12, Y10, Y10
 	VPADDD       Y6, Y10, Y10
-	VBROADCASTSS constants<>+196(SB), Y12
+	VBROADCASTSS constants<>+204(SB), Y12
 	VPMULLD      Y12, Y10, Y10
 	VPSRLD       $0x10, Y10, Y10
-	VBROADCASTSS constants<>+200(SB), Y11
+	VBROADCASTSS constants<>+208(SB), Y11
 	VPCMPGTD     Y11, Y10, Y6
 	VORPS        Y6, Y5, Y5
-	VBROADCASTSS constants<>+204(SB), Y11
+	VBROADCASTSS constants<>+172(SB), Y11
 	VPCMPGTD     Y11, Y10, Y7
 	VPADDD       Y7, Y8, Y4
 	VPADDD       Y9, Y4, Y4
-	VBROADCASTSS constants<>+204(SB), Y11
+	VBROADCASTSS constants<>+172(SB), Y11
 	VPCMPEQD     Y11, Y4, Y6
 	VORPS        Y6, Y5, Y5
-	VBROADCASTSS constants<>+208(SB), Y11
+	VBROADCASTSS constants<>+212(SB), Y11
 	VANDPS       Y11, Y10, Y10
 	VANDNPS      Y8, Y7, Y6
 	VORPS        Y6, Y10, Y10
-	VBROADCASTSS constants<>+208(SB), Y11
+	VBROADCASTSS constants<>+212(SB), Y11
 	VPCMPGTD     Y11, Y10, Y6
 	VORPS        Y6, Y5, Y5
 	VMOVUPS      Y0, (DI)
@@ -4799,12 +4807,12 @@ loop3:
 	VANDPS       Y7, Y3, Y3
 	VANDNPS      Y6, Y7, Y6
 	VORPS        Y6, Y3, Y3
-	VBROADCASTSS constants<>+212(SB), Y10
+	VBROADCASTSS constants<>+216(SB), Y10
 	VPMULLD      Y10, Y3, Y3
 	VPSRLD       $0x08, Y3, Y3
-	VBROADCASTSS constants<>+192(SB), Y10
+	VBROADCASTSS constants<>+200(SB), Y10
 	VANDPS       Y10, Y3, Y3
-	VBROADCASTSS constants<>+216(SB), Y10
+	VBROADCASTSS constants<>+220(SB), Y10
 	VPMULLD      Y10, Y3, Y3
 	VPSRLD       $0x10, Y3, Y3
 	VPSLLD       $0x08, Y2, Y6
@@ -4815,12 +4823,12 @@ loop3:
 	VANDPS       Y7, Y2, Y2
 	VANDNPS      Y6, Y7, Y6
 	VORPS        Y6, Y2, Y2
-	VBROADCASTSS constants<>+212(SB), Y10
+	VBROADCASTSS constants<>+216(SB), Y10
 	VPMULLD      Y10, Y2, Y2
 	VPSRLD       $0x08, Y2, Y2
-	VBROADCASTSS constants<>+192(SB), Y10
+	VBROADCASTSS constants<>+200(SB), Y10
 	VANDPS       Y10, Y2, Y2
-	VBROADCASTSS constants<>+216(SB), Y10
+	VBROADCASTSS constants<>+220(SB), Y10
 	VPMULLD      Y10, Y2, Y2
 	VPSRLD       $0x10, Y2, Y2
 	VPSLLD       $0x08, Y1, Y6
@@ -4831,12 +4839,12 @@ loop3:
 	VANDPS       Y7, Y1, Y1
 	VANDNPS      Y6, Y7, Y6
 	VORPS        Y6, Y1, Y1
-	VBROADCASTSS constants<>+212(SB), Y10
+	VBROADCASTSS constants<>+216(SB), Y10
 	VPMULLD      Y10, Y1, Y1
 	VPSRLD       $0x08, Y1, Y1
-	VBROADCASTSS constants<>+192(SB), Y10
+	VBROADCASTSS constants<>+200(SB), Y10
 	VANDPS       Y10, Y1, Y1
-	VBROADCASTSS constants<>+216(SB), Y10
+	VBROADCASTSS constants<>+220(SB), Y10
 	VPMULLD      Y10, Y1, Y1
 	VPSRLD       $0x10, Y1, Y1
 	VPSLLD       $0x08, Y0, Y6
@@ -4845,21 +4853,21 @@ loop3:
 	VANDPS       Y7, Y0, Y0
 	VANDNPS      Y6, Y7, Y6
 	VORPS        Y6, Y0, Y0
-	VBROADCASTSS constants<>+212(SB), Y10
+	VBROADCASTSS constants<>+216(SB), Y10
 	VPMULLD      Y10, Y0, Y0
 	VPSRLD       $0x08, Y0, Y0
-	VBROADCASTSS constants<>+192(SB), Y10
+	VBROADCASTSS constants<>+200(SB), Y10
 	VANDPS       Y10, Y0, Y0
-	VBROADCASTSS constants<>+216(SB), Y10
+	VBROADCASTSS constants<>+220(SB), Y10
 	VPMULLD      Y10, Y0, Y0
 	VPSRLD       $0x10, Y0, Y0
 	VCVTDQ2PS    Y0, Y0
 	VCVTDQ2PS    Y1, Y1
 	VCVTDQ2PS    Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS constants<>+220(SB), Y9
-	VFMADD231PS  Y9, Y0, Y1
 	VBROADCASTSS constants<>+224(SB), Y9
+	VFMADD231PS  Y9, Y0, Y1
+	VBROADCASTSS constants<>+228(SB), Y9
 	VPCMPGTD     Y9, Y4, Y0
 	VBROADCASTSS constants<>+56(SB), Y9
 	VANDPS       Y9, Y0, Y0
@@ -4870,27 +4878,27 @@ loop3:
 	VBROADCASTSS constants<>+56(SB), Y7
 	VBROADCASTSS constants<>+4(SB), Y9
 	VANDPS       Y9, Y8, Y6
-	VBROADCASTSS constants<>+204(SB), Y9
+	VBROADCASTSS constants<>+172(SB), Y9
 	VPCMPEQD     Y9, Y6, Y6
-	VBROADCASTSS constants<>+228(SB), Y9
-	VANDPS       Y9, Y6, Y6
-	VBROADCASTSS constants<>+56(SB), Y9
-	VPADDD       Y9, Y6, Y6
-	VMULPS       Y6, Y7, Y7
 	VBROADCASTSS constants<>+232(SB), Y9
-	VANDPS       Y9, Y8, Y6
-	VBROADCASTSS constants<>+204(SB), Y9
-	VPCMPEQD     Y9, Y6, Y6
-	VBROADCASTSS constants<>+236(SB), Y9
 	VANDPS       Y9, Y6, Y6
 	VBROADCASTSS constants<>+56(SB), Y9
 	VPADDD       Y9, Y6, Y6
 	VMULPS       Y6, Y7, Y7
-	VBROADCASTSS constants<>+240(SB), Y9
+	VBROADCASTSS constants<>+236(SB), Y9
 	VANDPS       Y9, Y8, Y6
-	VBROADCASTSS constants<>+204(SB), Y9
+	VBROADCASTSS constants<>+172(SB), Y9
 	VPCMPEQD     Y9, Y6, Y6
+	VBROADCASTSS constants<>+240(SB), Y9
+	VANDPS       Y9, Y6, Y6
+	VBROADCASTSS constants<>+56(SB), Y9
+	VPADDD       Y9, Y6, Y6
+	VMULPS       Y6, Y7, Y7
 	VBROADCASTSS constants<>+244(SB), Y9
+	VANDPS       Y9, Y8, Y6
+	VBROADCASTSS constants<>+172(SB), Y9
+	VPCMPEQD     Y9, Y6, Y6
+	VBROADCASTSS constants<>+248(SB), Y9
 	VANDPS       Y9, Y6, Y6
 	VBROADCASTSS constants<>+56(SB), Y9
 	VPADDD       Y9, Y6, Y6
@@ -4899,9 +4907,9 @@ loop3:
 	VBROADCASTSS constants<>+56(SB), Y7
 	VBROADCASTSS constants<>+72(SB), Y9
 	VANDPS       Y9, Y8, Y6
-	VBROADCASTSS constants<>+204(SB), Y9
+	VBROADCASTSS constants<>+172(SB), Y9
 	VPCMPEQD     Y9, Y6, Y6
-	VBROADCASTSS constants<>+248(SB), Y9
+	VBROADCASTSS constants<>+252(SB), Y9
 	VANDPS       Y9, Y6, Y6
 	VBROADCASTSS constants<>+56(SB), Y9
 	VPADDD       Y9, Y6, Y6
@@ -4959,16 +4967,16 @@ loop5:
 	VMOVUPS      192(DI), Y5
 	VMOVUPS      224(DI), Y2
 	VPCMPEQD     Y0, Y1, Y1
-	VBROADCASTSS constants<>+252(SB), Y9
+	VBROADCASTSS constants<>+256(SB), Y9
 	VANDPS       Y9, Y5, Y5
-	VBROADCASTSS constants<>+204(SB), Y9
+	VBROADCASTSS constants<>+172(SB), Y9
 	VPCMPEQD     Y9, Y5, Y5
 	VANDPS       Y1, Y5, Y5
-	VBROADCASTSS constants<>+256(SB), Y9
+	VBROADCASTSS constants<>+260(SB), Y9
 	VXORPS       Y9, Y5, Y5
 	VPSLLD       $0x1f, Y2, Y2
 	VORPS        Y2, Y0, Y0
-	VBROADCASTSS constants<>+204(SB), Y9
+	VBROADCASTSS constants<>+172(SB), Y9
 	VADDPS       Y9, Y0, Y0
 	VORPS        Y5, Y0, Y0
 	VMOVUPS      Y0, (BX)
@@ -5099,27 +5107,28 @@ DATA constants<>+152(SB)/4, $0x03020100
 DATA constants<>+156(SB)/4, $0x07060504
 DATA constants<>+160(SB)/4, $0x0b0a0908
 DATA constants<>+164(SB)/4, $0x0f0e0d0c
-DATA constants<>+168(SB)/4, $0x000000ff
-DATA constants<>+172(SB)/4, $0x0000001d
-DATA constants<>+176(SB)/4, $0x23222120
-DATA constants<>+180(SB)/4, $0x27262524
-DATA constants<>+184(SB)/4, $0x2b2a2928
-DATA constants<>+188(SB)/4, $0x2f2e2d2c
-DATA constants<>+192(SB)/4, $0x00ff00ff
-DATA constants<>+196(SB)/4, $0x00010001
-DATA constants<>+200(SB)/4, $0x0000002f
-DATA constants<>+204(SB)/4, $0x00000000
-DATA constants<>+208(SB)/4, $0x0000000f
-DATA constants<>+212(SB)/4, $0x00000a01
-DATA constants<>+216(SB)/4, $0x00640001
-DATA constants<>+220(SB)/4, $0x461c4000
-DATA constants<>+224(SB)/4, $0x00000010
-DATA constants<>+228(SB)/4, $0x01a00000
-DATA constants<>+232(SB)/4, $0x00000002
-DATA constants<>+236(SB)/4, $0x03480000
-DATA constants<>+240(SB)/4, $0x00000004
-DATA constants<>+244(SB)/4, $0x069c4000
-DATA constants<>+248(SB)/4, $0x0d3ebc20
-DATA constants<>+252(SB)/4, $0x80808080
-DATA constants<>+256(SB)/4, $0xffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $260
+DATA constants<>+168(SB)/4, $0x0000f0ff
+DATA constants<>+172(SB)/4, $0x00000000
+DATA constants<>+176(SB)/4, $0x000000ff
+DATA constants<>+180(SB)/4, $0x0000001d
+DATA constants<>+184(SB)/4, $0x23222120
+DATA constants<>+188(SB)/4, $0x27262524
+DATA constants<>+192(SB)/4, $0x2b2a2928
+DATA constants<>+196(SB)/4, $0x2f2e2d2c
+DATA constants<>+200(SB)/4, $0x00ff00ff
+DATA constants<>+204(SB)/4, $0x00010001
+DATA constants<>+208(SB)/4, $0x0000002f
+DATA constants<>+212(SB)/4, $0x0000000f
+DATA constants<>+216(SB)/4, $0x00000a01
+DATA constants<>+220(SB)/4, $0x00640001
+DATA constants<>+224(SB)/4, $0x461c4000
+DATA constants<>+228(SB)/4, $0x00000010
+DATA constants<>+232(SB)/4, $0x01a00000
+DATA constants<>+236(SB)/4, $0x00000002
+DATA constants<>+240(SB)/4, $0x03480000
+DATA constants<>+244(SB)/4, $0x00000004
+DATA constants<>+248(SB)/4, $0x069c4000
+DATA constants<>+252(SB)/4, $0x0d3ebc20
+DATA constants<>+256(SB)/4, $0x80808080
+DATA constants<>+260(SB)/4, $0xffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $264

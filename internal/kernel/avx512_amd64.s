@@ -18394,8 +18394,18 @@ loop2:
 	VMOVUPS      320(DI), Z8
 	VMOVUPS      384(DI), Z5
 	VBROADCASTSS constants<>+168(SB), Z11
-	VANDPS       Z11, Z0, Z9
+	VANDPS       Z11, Z0, Z7
 	VBROADCASTSS constants<>+172(SB), Z11
+	VPCMPEQD     Z11, Z7, K1
+	VPMOVM2D     K1, Z7
+	VBROADCASTSS constants<>+4(SB), Z11
+	VPCMPGTD     Z11, Z8, K1
+	VPMOVM2D     K1, Z6
+	VANDPS       Z7, Z6, Z6
+	VORPS        Z6, Z5, Z5
+	VBROADCASTSS constants<>+176(SB), Z11
+	VANDPS       Z11, Z0, Z9
+	VBROADCASTSS constants<>+180(SB), Z11
 	VPCMPEQD     Z11, Z9, K1
 	VPMOVM2D     K1, Z9
 	VPSRLD       $0x18, Z9, Z6
@@ -18405,7 +18415,7 @@ loop2:
 	VPCMPEQB     Z11, Z0, K1
 	VPMOVM2B     K1, Z7
 	VANDNPS      Z0, Z7, Z0
-	VBROADCASTSS constants<>+176(SB), Z12
+	VBROADCASTSS constants<>+184(SB), Z12
 	VANDPS       Z12, Z7, Z7
 	VPADDD       Z7, Z10, Z10
 	VBROADCASTSS constants<>+144(SB), Z12
@@ -18415,7 +18425,7 @@ loop2:
 	VPCMPEQB     Z11, Z1, K1
 	VPMOVM2B     K1, Z7
 	VANDNPS      Z1, Z7, Z1
-	VBROADCASTSS constants<>+180(SB), Z12
+	VBROADCASTSS constants<>+188(SB), Z12
 	VANDPS       Z12, Z7, Z7
 	VPADDD       Z7, Z10, Z10
 	VBROADCASTSS constants<>+144(SB), Z12
@@ -18425,7 +18435,7 @@ loop2:
 	VPCMPEQB     Z11, Z2, K1
 	VPMOVM2B     K1, Z7
 	VANDNPS      Z2, Z7, Z2
-	VBROADCASTSS constants<>+184(SB), Z12
+	VBROADCASTSS constants<>+192(SB), Z12
 	VANDPS       Z12, Z7, Z7
 	VPADDD       Z7, Z10, Z10
 	VBROADCASTSS constants<>+144(SB), Z12
@@ -18435,7 +18445,7 @@ loop2:
 	VPCMPEQB     Z11, Z3, K1
 	VPMOVM2B     K1, Z7
 	VANDNPS      Z3, Z7, Z3
-	VBROADCASTSS constants<>+188(SB), Z12
+	VBROADCASTSS constants<>+196(SB), Z12
 	VANDPS       Z12, Z7, Z7
 	VPADDD       Z7, Z10, Z10
 	VBROADCASTSS constants<>+144(SB), Z12
@@ -18443,32 +18453,32 @@ loop2:
 	VORPS        Z3, Z5, Z5
 	VORPS        Z6, Z5, Z5
 	VPSRLD       $0x08, Z10, Z6
-	VBROADCASTSS constants<>+192(SB), Z12
+	VBROADCASTSS constants<>+200(SB), Z12
 	VANDPS       Z12, Z6, Z6
-	VBROADCASTSS constants<>+192(SB), Z12
+	VBROADCASTSS constants<>+200(SB), Z12
 	VANDPS       Z12, Z10, Z10
 	VPADDD       Z6, Z10, Z10
-	VBROADCASTSS constants<>+196(SB), Z12
+	VBROADCASTSS constants<>+204(SB), Z12
 	VPMULLD      Z12, Z10, Z10
 	VPSRLD       $0x10, Z10, Z10
-	VBROADCASTSS constants<>+200(SB), Z11
+	VBROADCASTSS constants<>+208(SB), Z11
 	VPCMPGTD     Z11, Z10, K1
 	VPMOVM2D     K1, Z6
 	VORPS        Z6, Z5, Z5
-	VBROADCASTSS constants<>+204(SB), Z11
+	VBROADCASTSS constants<>+172(SB), Z11
 	VPCMPGTD     Z11, Z10, K1
 	VPMOVM2D     K1, Z7
 	VPADDD       Z7, Z8, Z4
 	VPADDD       Z9, Z4, Z4
-	VBROADCASTSS constants<>+204(SB), Z11
+	VBROADCASTSS constants<>+172(SB), Z11
 	VPCMPEQD     Z11, Z4, K1
 	VPMOVM2D     K1, Z6
 	VORPS        Z6, Z5, Z5
-	VBROADCASTSS constants<>+208(SB), Z11
+	VBROADCASTSS constants<>+212(SB), Z11
 	VANDPS       Z11, Z10, Z10
 	VANDNPS      Z8, Z7, Z6
 	VORPS        Z6, Z10, Z10
-	VBROADCASTSS constants<>+208(SB), Z11
+	VBROADCASTSS constants<>+212(SB), Z11
 	VPCMPGTD     Z11, Z10, K1
 	VPMOVM2D     K1, Z6
 	VORPS        Z6, Z5, Z5
@@ -18504,12 +18514,12 @@ loop3:
 	VANDPS       Z7, Z3, Z3
 	VANDNPS      Z6, Z7, Z6
 	VORPS        Z6, Z3, Z3
-	VBROADCASTSS constants<>+212(SB), Z10
+	VBROADCASTSS constants<>+216(SB), Z10
 	VPMULLD      Z10, Z3, Z3
 	VPSRLD       $0x08, Z3, Z3
-	VBROADCASTSS constants<>+192(SB), Z10
+	VBROADCASTSS constants<>+200(SB), Z10
 	VANDPS       Z10, Z3, Z3
-	VBROADCASTSS constants<>+216(SB), Z10
+	VBROADCASTSS constants<>+220(SB), Z10
 	VPMULLD      Z10, Z3, Z3
 	VPSRLD       $0x10, Z3, Z3
 	VPSLLD       $0x08, Z2, Z6
@@ -18521,12 +18531,12 @@ loop3:
 	VANDPS       Z7, Z2, Z2
 	VANDNPS      Z6, Z7, Z6
 	VORPS        Z6, Z2, Z2
-	VBROADCASTSS constants<>+212(SB), Z10
+	VBROADCASTSS constants<>+216(SB), Z10
 	VPMULLD      Z10, Z2, Z2
 	VPSRLD       $0x08, Z2, Z2
-	VBROADCASTSS constants<>+192(SB), Z10
+	VBROADCASTSS constants<>+200(SB), Z10
 	VANDPS       Z10, Z2, Z2
-	VBROADCASTSS constants<>+216(SB), Z10
+	VBROADCASTSS constants<>+220(SB), Z10
 	VPMULLD      Z10, Z2, Z2
 	VPSRLD       $0x10, Z2, Z2
 	VPSLLD       $0x08, Z1, Z6
@@ -18538,12 +18548,12 @@ loop3:
 	VANDPS       Z7, Z1, Z1
 	VANDNPS      Z6, Z7, Z6
 	VORPS        Z6, Z1, Z1
-	VBROADCASTSS constants<>+212(SB), Z10
+	VBROADCASTSS constants<>+216(SB), Z10
 	VPMULLD      Z10, Z1, Z1
 	VPSRLD       $0x08, Z1, Z1
-	VBROADCASTSS constants<>+192(SB), Z10
+	VBROADCASTSS constants<>+200(SB), Z10
 	VANDPS       Z10, Z1, Z1
-	VBROADCASTSS constants<>+216(SB), Z10
+	VBROADCASTSS constants<>+220(SB), Z10
 	VPMULLD      Z10, Z1, Z1
 	VPSRLD       $0x10, Z1, Z1
 	VPSLLD       $0x08, Z0, Z6
@@ -18553,19 +18563,19 @@ loop3:
 	VANDPS       Z7, Z0, Z0
 	VANDNPS      Z6, Z7, Z6
 	VORPS        Z6, Z0, Z0
-	VBROADCASTSS constants<>+212(SB), Z10
+	VBROADCASTSS constants<>+216(SB), Z10
 	VPMULLD      Z10, Z0, Z0
 	VPSRLD       $0x08, Z0, Z0
-	VBROADCASTSS constants<>+192(SB), Z10
+	VBROADCASTSS constants<>+200(SB), Z10
 	VANDPS       Z10, Z0, Z0
-	VBROADCASTSS constants<>+216(SB), Z10
+	VBROADCASTSS constants<>+220(SB), Z10
 	VPMULLD      Z10, Z0, Z0
 	VPSRLD       $0x10, Z0, Z0
 	VCVTDQ2PS    Z0, Z0
 	VCVTDQ2PS    Z1, Z1
 	VCVTDQ2PS    Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VBROADCASTSS constants<>+220(SB), Z9
+	VBROADCASTSS constants<>+224(SB), Z9
 	VFMADD231PS  Z9, Z0, Z1
 	VBROADCASTSS constants<>+72(SB), Z9
 	VPCMPGTD     Z9, Z4, K1
@@ -18579,42 +18589,42 @@ loop3:
 	VBROADCASTSS constants<>+56(SB), Z7
 	VBROADCASTSS constants<>+4(SB), Z9
 	VANDPS       Z9, Z8, Z6
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+172(SB), Z9
 	VPCMPEQD     Z9, Z6, K1
 	VPMOVM2D     K1, Z6
-	VBROADCASTSS constants<>+224(SB), Z9
-	VANDPS       Z9, Z6, Z6
-	VBROADCASTSS constants<>+56(SB), Z9
-	VPADDD       Z9, Z6, Z6
-	VMULPS       Z6, Z7, Z7
 	VBROADCASTSS constants<>+228(SB), Z9
-	VANDPS       Z9, Z8, Z6
-	VBROADCASTSS constants<>+204(SB), Z9
-	VPCMPEQD     Z9, Z6, K1
-	VPMOVM2D     K1, Z6
-	VBROADCASTSS constants<>+232(SB), Z9
 	VANDPS       Z9, Z6, Z6
 	VBROADCASTSS constants<>+56(SB), Z9
 	VPADDD       Z9, Z6, Z6
 	VMULPS       Z6, Z7, Z7
-	VBROADCASTSS constants<>+236(SB), Z9
+	VBROADCASTSS constants<>+232(SB), Z9
 	VANDPS       Z9, Z8, Z6
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+172(SB), Z9
 	VPCMPEQD     Z9, Z6, K1
 	VPMOVM2D     K1, Z6
+	VBROADCASTSS constants<>+236(SB), Z9
+	VANDPS       Z9, Z6, Z6
+	VBROADCASTSS constants<>+56(SB), Z9
+	VPADDD       Z9, Z6, Z6
+	VMULPS       Z6, Z7, Z7
 	VBROADCASTSS constants<>+240(SB), Z9
+	VANDPS       Z9, Z8, Z6
+	VBROADCASTSS constants<>+172(SB), Z9
+	VPCMPEQD     Z9, Z6, K1
+	VPMOVM2D     K1, Z6
+	VBROADCASTSS constants<>+244(SB), Z9
 	VANDPS       Z9, Z6, Z6
 	VBROADCASTSS constants<>+56(SB), Z9
 	VPADDD       Z9, Z6, Z6
 	VMULPS       Z6, Z7, Z7
 	VMOVUPS      Z7, 512(DI)
 	VBROADCASTSS constants<>+56(SB), Z7
-	VBROADCASTSS constants<>+244(SB), Z9
+	VBROADCASTSS constants<>+248(SB), Z9
 	VANDPS       Z9, Z8, Z6
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+172(SB), Z9
 	VPCMPEQD     Z9, Z6, K1
 	VPMOVM2D     K1, Z6
-	VBROADCASTSS constants<>+248(SB), Z9
+	VBROADCASTSS constants<>+252(SB), Z9
 	VANDPS       Z9, Z6, Z6
 	VBROADCASTSS constants<>+56(SB), Z9
 	VPADDD       Z9, Z6, Z6
@@ -18673,17 +18683,17 @@ loop5:
 	VMOVUPS      448(DI), Z2
 	VPCMPEQD     Z0, Z1, K1
 	VPMOVM2D     K1, Z1
-	VBROADCASTSS constants<>+252(SB), Z9
+	VBROADCASTSS constants<>+256(SB), Z9
 	VANDPS       Z9, Z5, Z5
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+172(SB), Z9
 	VPCMPEQD     Z9, Z5, K1
 	VPMOVM2D     K1, Z5
 	VANDPS       Z1, Z5, Z5
-	VBROADCASTSS constants<>+256(SB), Z9
+	VBROADCASTSS constants<>+260(SB), Z9
 	VXORPS       Z9, Z5, Z5
 	VPSLLD       $0x1f, Z2, Z2
 	VORPS        Z2, Z0, Z0
-	VBROADCASTSS constants<>+204(SB), Z9
+	VBROADCASTSS constants<>+172(SB), Z9
 	VADDPS       Z9, Z0, Z0
 	VORPS        Z5, Z0, Z0
 	VMOVUPS      Z0, (BX)
@@ -18852,27 +18862,28 @@ DATA constants<>+152(SB)/4, $0x03020100
 DATA constants<>+156(SB)/4, $0x07060504
 DATA constants<>+160(SB)/4, $0x0b0a0908
 DATA constants<>+164(SB)/4, $0x0f0e0d0c
-DATA constants<>+168(SB)/4, $0x000000ff
-DATA constants<>+172(SB)/4, $0x0000001d
-DATA constants<>+176(SB)/4, $0x23222120
-DATA constants<>+180(SB)/4, $0x27262524
-DATA constants<>+184(SB)/4, $0x2b2a2928
-DATA constants<>+188(SB)/4, $0x2f2e2d2c
-DATA constants<>+192(SB)/4, $0x00ff00ff
-DATA constants<>+196(SB)/4, $0x00010001
-DATA constants<>+200(SB)/4, $0x0000002f
-DATA constants<>+204(SB)/4, $0x00000000
-DATA constants<>+208(SB)/4, $0x0000000f
-DATA constants<>+212(SB)/4, $0x00000a01
-DATA constants<>+216(SB)/4, $0x00640001
-DATA constants<>+220(SB)/4, $0x461c4000
-DATA constants<>+224(SB)/4, $0x01a00000
-DATA constants<>+228(SB)/4, $0x00000002
-DATA constants<>+232(SB)/4, $0x03480000
-DATA constants<>+236(SB)/4, $0x00000004
-DATA constants<>+240(SB)/4, $0x069c4000
-DATA constants<>+244(SB)/4, $0x00000008
-DATA constants<>+248(SB)/4, $0x0d3ebc20
-DATA constants<>+252(SB)/4, $0x80808080
-DATA constants<>+256(SB)/4, $0xffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $260
+DATA constants<>+168(SB)/4, $0x0000f0ff
+DATA constants<>+172(SB)/4, $0x00000000
+DATA constants<>+176(SB)/4, $0x000000ff
+DATA constants<>+180(SB)/4, $0x0000001d
+DATA constants<>+184(SB)/4, $0x23222120
+DATA constants<>+188(SB)/4, $0x27262524
+DATA constants<>+192(SB)/4, $0x2b2a2928
+DATA constants<>+196(SB)/4, $0x2f2e2d2c
+DATA constants<>+200(SB)/4, $0x00ff00ff
+DATA constants<>+204(SB)/4, $0x00010001
+DATA constants<>+208(SB)/4, $0x0000002f
+DATA constants<>+212(SB)/4, $0x0000000f
+DATA constants<>+216(SB)/4, $0x00000a01
+DATA constants<>+220(SB)/4, $0x00640001
+DATA constants<>+224(SB)/4, $0x461c4000
+DATA constants<>+228(SB)/4, $0x01a00000
+DATA constants<>+232(SB)/4, $0x00000002
+DATA constants<>+236(SB)/4, $0x03480000
+DATA constants<>+240(SB)/4, $0x00000004
+DATA constants<>+244(SB)/4, $0x069c4000
+DATA constants<>+248(SB)/4, $0x00000008
+DATA constants<>+252(SB)/4, $0x0d3ebc20
+DATA constants<>+256(SB)/4, $0x80808080
+DATA constants<>+260(SB)/4, $0xffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $264

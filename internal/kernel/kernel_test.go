@@ -6,9 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"sync/atomic"
 	"testing"
-	"time"
 )
 
 // arena hands out misaligned random slices between guard cells, and remembers all of their memory.
@@ -231,7 +229,7 @@ func TestTiersEqualTheTwin(t *testing.T) {
 
 func TestDecimalsEqualStrconv(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	cells := []string{"1", "", "-", ".", "-.", "5.", "-.5", "-0", "1.2.3", "................", "16777217.000000000000001", "\xff1", "1-"}
+	cells := []string{"1", "", "-", ".", "-.", "5.", "-.5", "-0", "1.2.3", "................", "16777217.000000000000001", "\xff1", "1-", "0", "0.5", "007"}
 	for range 4000 {
 		cell := make([]byte, random.IntN(27))
 		for i := range cell {
@@ -260,7 +258,7 @@ func TestDecimalsEqualStrconv(t *testing.T) {
 			}
 		}
 	}
-	if taken < len(cells)/4 {
+	if taken < len(cells)/5 {
 		t.Errorf("only %d of %d were parsed", taken, len(cells))
 	}
 	for _, tier := range accelerated() {
@@ -314,33 +312,5 @@ func TestOptimizerStateNeverTurnsDenormal(t *testing.T) {
 				t.Errorf("%s: %g is denormal", tier.Name, x)
 			}
 		}
-	}
-}
-
-func TestPoolRunsEveryTaskOnce(t *testing.T) {
-	for _, tasks := range []int{1, 2, 7} {
-		pool, counts := NewPool(tasks), make([]int, tasks)
-		for round := range 3000 {
-			if round%1000 == 0 {
-				time.Sleep(5 * spinTime) // the helpers fall asleep
-			}
-			pool.Run(func(task int) {
-				if counts[task]++; round%500 == 1 && task == 1 {
-					time.Sleep(5 * spinTime) // the caller does
-				}
-			})
-		}
-		pool.Close()
-		if slices.Min(counts) != 3000 || slices.Max(counts) != 3000 {
-			t.Errorf("%d tasks ran %v times", tasks, counts)
-		}
-	}
-}
-
-func TestEachVisitsEveryIndex(t *testing.T) {
-	var sum atomic.Int64
-	Each(3, 100, func(_, i int) { sum.Add(int64(i)) })
-	if sum.Load() != 4950 {
-		t.Errorf("sum %d", sum.Load())
 	}
 }

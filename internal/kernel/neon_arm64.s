@@ -6774,8 +6774,19 @@ loop2:
 	FMOVQ 96(R4), F5
 	ADD $168, R16, R15
 	VLD1R (R15), [V11.S4]
-	WORD $0x4e2b1c09 // and.16b v9, v0, v11
+	WORD $0x4e2b1c07 // and.16b v7, v0, v11
 	ADD $172, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x6eab8ce7 // cmeq.4s v7, v7, v11
+	ADD $4, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x4eab3506 // cmgt.4s v6, v8, v11
+	WORD $0x4e271cc6 // and.16b v6, v6, v7
+	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
+	ADD $176, R16, R15
+	VLD1R (R15), [V11.S4]
+	WORD $0x4e2b1c09 // and.16b v9, v0, v11
+	ADD $180, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x6eab8d29 // cmeq.4s v9, v9, v11
 	VUSHR $24, V9.S4, V6.S4
@@ -6785,7 +6796,7 @@ loop2:
 	WORD $0x6e2a1d4a // eor.16b v10, v10, v10
 	WORD $0x6e2b8c07 // cmeq.16b v7, v0, v11
 	WORD $0x4e671c00 // bic.16b v0, v0, v7
-	ADD $176, R16, R15
+	ADD $184, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
 	WORD $0x4ea7854a // add.4s v10, v10, v7
@@ -6796,7 +6807,7 @@ loop2:
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
 	WORD $0x6e2b8c27 // cmeq.16b v7, v1, v11
 	WORD $0x4e671c21 // bic.16b v1, v1, v7
-	ADD $180, R16, R15
+	ADD $188, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
 	WORD $0x4ea7854a // add.4s v10, v10, v7
@@ -6807,7 +6818,7 @@ loop2:
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
 	WORD $0x6e2b8c47 // cmeq.16b v7, v2, v11
 	WORD $0x4e671c42 // bic.16b v2, v2, v7
-	ADD $184, R16, R15
+	ADD $192, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
 	WORD $0x4ea7854a // add.4s v10, v10, v7
@@ -6818,7 +6829,7 @@ loop2:
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
 	WORD $0x6e2b8c67 // cmeq.16b v7, v3, v11
 	WORD $0x4e671c63 // bic.16b v3, v3, v7
-	ADD $188, R16, R15
+	ADD $196, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1ce7 // and.16b v7, v7, v12
 	WORD $0x4ea7854a // add.4s v10, v10, v7
@@ -6828,36 +6839,36 @@ loop2:
 	WORD $0x4ea31ca5 // orr.16b v5, v5, v3
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
 	VUSHR $8, V10.S4, V6.S4
-	ADD $192, R16, R15
+	ADD $200, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1cc6 // and.16b v6, v6, v12
-	ADD $192, R16, R15
+	ADD $200, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4e2c1d4a // and.16b v10, v10, v12
 	WORD $0x4ea6854a // add.4s v10, v10, v6
-	ADD $196, R16, R15
+	ADD $204, R16, R15
 	VLD1R (R15), [V12.S4]
 	WORD $0x4eac9d4a // mul.4s v10, v10, v12
 	VUSHR $16, V10.S4, V10.S4
-	ADD $200, R16, R15
+	ADD $208, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eab3546 // cmgt.4s v6, v10, v11
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
-	ADD $204, R16, R15
+	ADD $172, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eab3547 // cmgt.4s v7, v10, v11
 	WORD $0x4ea78504 // add.4s v4, v8, v7
 	WORD $0x4ea98484 // add.4s v4, v4, v9
-	ADD $204, R16, R15
+	ADD $172, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x6eab8c86 // cmeq.4s v6, v4, v11
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
-	ADD $208, R16, R15
+	ADD $212, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4e2b1d4a // and.16b v10, v10, v11
 	WORD $0x4e671d06 // bic.16b v6, v8, v7
 	WORD $0x4ea61d4a // orr.16b v10, v10, v6
-	ADD $208, R16, R15
+	ADD $212, R16, R15
 	VLD1R (R15), [V11.S4]
 	WORD $0x4eab3546 // cmgt.4s v6, v10, v11
 	WORD $0x4ea61ca5 // orr.16b v5, v5, v6
@@ -6894,14 +6905,14 @@ loop3:
 	WORD $0x4e271c63 // and.16b v3, v3, v7
 	WORD $0x4e671cc6 // bic.16b v6, v6, v7
 	WORD $0x4ea61c63 // orr.16b v3, v3, v6
-	ADD $212, R16, R15
+	ADD $216, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c63 // mul.4s v3, v3, v10
 	VUSHR $8, V3.S4, V3.S4
-	ADD $192, R16, R15
+	ADD $200, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e2a1c63 // and.16b v3, v3, v10
-	ADD $216, R16, R15
+	ADD $220, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c63 // mul.4s v3, v3, v10
 	VUSHR $16, V3.S4, V3.S4
@@ -6914,14 +6925,14 @@ loop3:
 	WORD $0x4e271c42 // and.16b v2, v2, v7
 	WORD $0x4e671cc6 // bic.16b v6, v6, v7
 	WORD $0x4ea61c42 // orr.16b v2, v2, v6
-	ADD $212, R16, R15
+	ADD $216, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c42 // mul.4s v2, v2, v10
 	VUSHR $8, V2.S4, V2.S4
-	ADD $192, R16, R15
+	ADD $200, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e2a1c42 // and.16b v2, v2, v10
-	ADD $216, R16, R15
+	ADD $220, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c42 // mul.4s v2, v2, v10
 	VUSHR $16, V2.S4, V2.S4
@@ -6934,14 +6945,14 @@ loop3:
 	WORD $0x4e271c21 // and.16b v1, v1, v7
 	WORD $0x4e671cc6 // bic.16b v6, v6, v7
 	WORD $0x4ea61c21 // orr.16b v1, v1, v6
-	ADD $212, R16, R15
+	ADD $216, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c21 // mul.4s v1, v1, v10
 	VUSHR $8, V1.S4, V1.S4
-	ADD $192, R16, R15
+	ADD $200, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e2a1c21 // and.16b v1, v1, v10
-	ADD $216, R16, R15
+	ADD $220, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c21 // mul.4s v1, v1, v10
 	VUSHR $16, V1.S4, V1.S4
@@ -6952,14 +6963,14 @@ loop3:
 	WORD $0x4e271c00 // and.16b v0, v0, v7
 	WORD $0x4e671cc6 // bic.16b v6, v6, v7
 	WORD $0x4ea61c00 // orr.16b v0, v0, v6
-	ADD $212, R16, R15
+	ADD $216, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c00 // mul.4s v0, v0, v10
 	VUSHR $8, V0.S4, V0.S4
-	ADD $192, R16, R15
+	ADD $200, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4e2a1c00 // and.16b v0, v0, v10
-	ADD $216, R16, R15
+	ADD $220, R16, R15
 	VLD1R (R15), [V10.S4]
 	WORD $0x4eaa9c00 // mul.4s v0, v0, v10
 	VUSHR $16, V0.S4, V0.S4
@@ -6967,10 +6978,10 @@ loop3:
 	WORD $0x4e21d821 // scvtf.4s v1, v1
 	WORD $0x4e21d842 // scvtf.4s v2, v2
 	WORD $0x4e21d863 // scvtf.4s v3, v3
-	ADD $220, R16, R15
+	ADD $224, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e29cc01 // fmla.4s v1, v0, v9
-	ADD $224, R16, R15
+	ADD $228, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea93480 // cmgt.4s v0, v4, v9
 	ADD $56, R16, R15
@@ -6985,33 +6996,20 @@ loop3:
 	ADD $4, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291d06 // and.16b v6, v8, v9
-	ADD $204, R16, R15
+	ADD $172, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
-	ADD $228, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x4e291cc6 // and.16b v6, v6, v9
-	ADD $56, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x4ea984c6 // add.4s v6, v6, v9
-	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
 	ADD $232, R16, R15
 	VLD1R (R15), [V9.S4]
-	WORD $0x4e291d06 // and.16b v6, v8, v9
-	ADD $204, R16, R15
-	VLD1R (R15), [V9.S4]
-	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
-	ADD $236, R16, R15
-	VLD1R (R15), [V9.S4]
 	WORD $0x4e291cc6 // and.16b v6, v6, v9
 	ADD $56, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea984c6 // add.4s v6, v6, v9
 	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
-	ADD $72, R16, R15
+	ADD $236, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291d06 // and.16b v6, v8, v9
-	ADD $204, R16, R15
+	ADD $172, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
 	ADD $240, R16, R15
@@ -7021,16 +7019,29 @@ loop3:
 	VLD1R (R15), [V9.S4]
 	WORD $0x4ea984c6 // add.4s v6, v6, v9
 	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
+	ADD $72, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291d06 // and.16b v6, v8, v9
+	ADD $172, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
+	ADD $244, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4e291cc6 // and.16b v6, v6, v9
+	ADD $56, R16, R15
+	VLD1R (R15), [V9.S4]
+	WORD $0x4ea984c6 // add.4s v6, v6, v9
+	WORD $0x6e26dce7 // fmul.4s v7, v7, v6
 	FMOVQ F7, 128(R4)
 	ADD $56, R16, R15
 	VLD1R (R15), [V7.S4]
-	ADD $244, R16, R15
+	ADD $248, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291d06 // and.16b v6, v8, v9
-	ADD $204, R16, R15
+	ADD $172, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6ea98cc6 // cmeq.4s v6, v6, v9
-	ADD $248, R16, R15
+	ADD $252, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291cc6 // and.16b v6, v6, v9
 	ADD $56, R16, R15
@@ -7103,19 +7114,19 @@ loop5:
 	FMOVQ 96(R4), F5
 	FMOVQ 112(R4), F2
 	WORD $0x6ea08c21 // cmeq.4s v1, v1, v0
-	ADD $252, R16, R15
+	ADD $256, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e291ca5 // and.16b v5, v5, v9
-	ADD $204, R16, R15
+	ADD $172, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6ea98ca5 // cmeq.4s v5, v5, v9
 	WORD $0x4e211ca5 // and.16b v5, v5, v1
-	ADD $256, R16, R15
+	ADD $260, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x6e291ca5 // eor.16b v5, v5, v9
 	VSHL $31, V2.S4, V2.S4
 	WORD $0x4ea21c00 // orr.16b v0, v0, v2
-	ADD $204, R16, R15
+	ADD $172, R16, R15
 	VLD1R (R15), [V9.S4]
 	WORD $0x4e29d400 // fadd.4s v0, v0, v9
 	WORD $0x4ea51c00 // orr.16b v0, v0, v5
@@ -7277,27 +7288,28 @@ DATA constants<>+152(SB)/4, $0x03020100
 DATA constants<>+156(SB)/4, $0x07060504
 DATA constants<>+160(SB)/4, $0x0b0a0908
 DATA constants<>+164(SB)/4, $0x0f0e0d0c
-DATA constants<>+168(SB)/4, $0x000000ff
-DATA constants<>+172(SB)/4, $0x0000001d
-DATA constants<>+176(SB)/4, $0x23222120
-DATA constants<>+180(SB)/4, $0x27262524
-DATA constants<>+184(SB)/4, $0x2b2a2928
-DATA constants<>+188(SB)/4, $0x2f2e2d2c
-DATA constants<>+192(SB)/4, $0x00ff00ff
-DATA constants<>+196(SB)/4, $0x00010001
-DATA constants<>+200(SB)/4, $0x0000002f
-DATA constants<>+204(SB)/4, $0x00000000
-DATA constants<>+208(SB)/4, $0x0000000f
-DATA constants<>+212(SB)/4, $0x00000a01
-DATA constants<>+216(SB)/4, $0x00640001
-DATA constants<>+220(SB)/4, $0x461c4000
-DATA constants<>+224(SB)/4, $0x00000010
-DATA constants<>+228(SB)/4, $0x01a00000
-DATA constants<>+232(SB)/4, $0x00000002
-DATA constants<>+236(SB)/4, $0x03480000
-DATA constants<>+240(SB)/4, $0x069c4000
-DATA constants<>+244(SB)/4, $0x00000008
-DATA constants<>+248(SB)/4, $0x0d3ebc20
-DATA constants<>+252(SB)/4, $0x80808080
-DATA constants<>+256(SB)/4, $0xffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $260
+DATA constants<>+168(SB)/4, $0x0000f0ff
+DATA constants<>+172(SB)/4, $0x00000000
+DATA constants<>+176(SB)/4, $0x000000ff
+DATA constants<>+180(SB)/4, $0x0000001d
+DATA constants<>+184(SB)/4, $0x23222120
+DATA constants<>+188(SB)/4, $0x27262524
+DATA constants<>+192(SB)/4, $0x2b2a2928
+DATA constants<>+196(SB)/4, $0x2f2e2d2c
+DATA constants<>+200(SB)/4, $0x00ff00ff
+DATA constants<>+204(SB)/4, $0x00010001
+DATA constants<>+208(SB)/4, $0x0000002f
+DATA constants<>+212(SB)/4, $0x0000000f
+DATA constants<>+216(SB)/4, $0x00000a01
+DATA constants<>+220(SB)/4, $0x00640001
+DATA constants<>+224(SB)/4, $0x461c4000
+DATA constants<>+228(SB)/4, $0x00000010
+DATA constants<>+232(SB)/4, $0x01a00000
+DATA constants<>+236(SB)/4, $0x00000002
+DATA constants<>+240(SB)/4, $0x03480000
+DATA constants<>+244(SB)/4, $0x069c4000
+DATA constants<>+248(SB)/4, $0x00000008
+DATA constants<>+252(SB)/4, $0x0d3ebc20
+DATA constants<>+256(SB)/4, $0x80808080
+DATA constants<>+260(SB)/4, $0xffffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $264

@@ -46,8 +46,8 @@ const decimalRun = 128
 
 // Decimals sets out[i] to the bits of float32(strconv.ParseFloat(text[before[i]+1:ends[i]], 64)), or to
 // NotDecimal. It takes an optional minus sign and digits with at most one decimal mark: up to 15 characters
-// before the mark, and 24 in all. The caller guarantees that the positions lie in text, and that only
-// before[0] may be −1.
+// before the mark, and 24 in all, but no zero in front of a first digit. The caller guarantees that the
+// positions lie in text, and that only before[0] may be −1.
 func (s *Set) Decimals(out []uint32, scratch *DecimalScratch, text []byte, before, ends []int32, mark byte) {
 	_ = text[:len(text)+Slack]
 	n, marks := len(out), uint32(mark^'0')*0x01010101

@@ -338,7 +338,9 @@ func decimalsGo(out, _ []uint32, text []byte, before, ends []int32, n int, _ flo
 			}
 		}
 		value := float32(mantissa / scale)
-		if out[i] = math.Float32bits(sign*value + 0); digits <= 0 || whole > 15 || len(cell) > 24 || value != float32((mantissa+cut)/scale) {
+		padded := len(cell) > 1 && cell[0] == '0' && cell[1]-'0' <= 9
+		out[i] = math.Float32bits(sign*value + 0)
+		if padded || digits <= 0 || whole > 15 || len(cell) > 24 || value != float32((mantissa+cut)/scale) {
 			out[i] = NotDecimal
 		}
 	}

@@ -112,7 +112,7 @@ func Evaluate(s *Scored) *Evaluation {
 	e := &Evaluation{scored: s, Resampled: "records", AlertsPerDay: Undefined, Days: Undefined, PrecisionAt: map[string]Figure{}, RecallAt: map[string]Figure{}}
 	var beside sync.WaitGroup
 	defer beside.Wait()
-	blockOf := spill.Make[uint8](s.Space, len(s.Scores))
+	blockOf := spill.MustMake[uint8](s.Space, len(s.Scores))
 	beside.Go(func() {
 		if s.Times != nil {
 			e.blocks, e.Resampled = timeBlocks(blockOf, s.Times), "blocks of time"

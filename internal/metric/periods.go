@@ -65,7 +65,7 @@ type Period struct {
 }
 
 func (s *Scored) periods(all *Ranking) []Period {
-	calendar, of := NewCalendar(slices.Min(s.Times), slices.Max(s.Times)), spill.Make[uint8](s.Space, len(s.Times))
+	calendar, of := NewCalendar(slices.Min(s.Times), slices.Max(s.Times)), spill.MustMake[uint8](s.Space, len(s.Times))
 	defer spill.Free(s.Space, of)
 	for i, at := range s.Times {
 		of[i] = uint8(calendar.Of(at))

@@ -27,7 +27,7 @@ func Rank(space *spill.Space, scores []float32, attack []bool) *Ranking {
 
 // RankWeighted is Rank with the weights of Reset.
 func RankWeighted(space *spill.Space, scores []float32, attack []bool, weights []float32) *Ranking {
-	r := &Ranking{keys: spill.Make[uint64](space, len(scores)), spare: spill.Make[uint64](space, len(scores)), space: space}
+	r := &Ranking{keys: spill.MustMake[uint64](space, len(scores)), spare: spill.MustMake[uint64](space, len(scores)), space: space}
 	r.Reset(scores, attack, weights)
 	spill.Free(space, r.spare)
 	r.spare = nil
@@ -40,7 +40,7 @@ func (r *Ranking) Free() { spill.Free(r.space, r.keys) }
 // Narrow rounds scores to float32 without making new ties: where two would meet, as probabilities near 1 do,
 // the higher moves up by the least step. If threshold is not nil, it is moved along with them.
 func Narrow(space *spill.Space, scores []float64, threshold *float64) []float32 {
-	narrow, exact := spill.Make[float32](space, len(scores)), true
+	narrow, exact := spill.MustMake[float32](space, len(scores)), true
 	for i, x := range scores {
 		narrow[i] = float32(min(max(x, -math.MaxFloat32/2), math.MaxFloat32/2))
 		exact = exact && float64(narrow[i]) == x
@@ -48,7 +48,7 @@ func Narrow(space *spill.Space, scores []float64, threshold *float64) []float32 
 	if exact {
 		return narrow
 	}
-	r := Rank(space, narrow, spill.Make[bool](space, len(scores)))
+	r := Rank(space, narrow, spill.MustMake[bool](space, len(scores)))
 	defer r.Free()
 	slices.Reverse(r.keys)
 	value := func(key uint64) float64 { return scores[uint32(key)>>1] }
@@ -128,7 +128,7 @@ func (r *Ranking) Points() iter.Seq[Point] {
 
 // Filter returns the ranking of the records that keep accepts.
 func (r *Ranking) Filter(keep func(record int) bool) *Ranking {
-	kept := &Ranking{keys: spill.Make[uint64](r.space, r.Records)[:0], weights: r.weights, space: r.space}
+	kept := &Ranking{keys: spill.MustMake[uint64](r.space, r.Records)[:0], weights: r.weights, space: r.space}
 	for _, key := range r.keys {
 		if keep(int(uint32(key) >> 1)) {
 			kept.keys = append(kept.keys, key)
@@ -146,7 +146,7 @@ func (r *Ranking) Partition(group []uint8, parts int) []Ranking {
 		rankings[g].Records++
 	}
 	for g := range rankings {
-		rankings[g] = Ranking{Records: rankings[g].Records, keys: spill.Make[uint64](r.space, rankings[g].Records)[:0], weights: r.weights, space: r.space}
+		rankings[g] = Ranking{Records: rankings[g].Records, keys: spill.MustMake[uint64](r.space, rankings[g].Records)[:0], weights: r.weights, space: r.space}
 	}
 	for _, key := range r.keys {
 		part := &rankings[group[uint32(key)>>1]]

@@ -87,7 +87,7 @@ func (j *Job) sample(key sampleKey) *sample {
 
 func (j *Job) weigh(s *sample, weights []float32, scale float32) {
 	if s.Weights == nil {
-		s.Weights = spill.Make[float32](j.Space, len(s.rows))
+		s.Weights = spill.MustMake[float32](j.Space, len(s.rows))
 		for k := range s.Weights {
 			s.Weights[k] = 1
 		}

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"example.com/rarebit/internal/feature"
-	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/mlp"
 )
@@ -70,8 +70,8 @@ func (j *Job) fitMembers(ctx context.Context, plan *Plan, threads int, onEpoch f
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	members := make([]*Fitted, plan.Members)
-	threads = kernel.Threads(threads)
-	kernel.Each(threads, plan.Members, func(_, k int) {
+	threads = parallel.Threads(threads)
+	parallel.Each(threads, plan.Members, func(_, k int) {
 		member, report := *plan, onEpoch
 		if member.Network.Seed, member.key = j.Options.Seed+plan.Network.Seed<<32+uint64(k)<<48, plan.keyOf(k); k > 0 {
 			report = nil

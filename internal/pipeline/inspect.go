@@ -73,7 +73,7 @@ func Inspect(ctx context.Context, paths []string, in *Input) (_ *Inspection, err
 			s.Problems = append(s.Problems, err.Error())
 		}
 	}
-	rows := spill.Make[int32](l.Space, l.Rows)
+	rows := spill.MustMake[int32](l.Space, l.Rows)
 	for i := range rows {
 		rows[i] = int32(i)
 	}

@@ -5,9 +5,9 @@ import (
 
 	"example.com/rarebit/internal/audit"
 	"example.com/rarebit/internal/feature"
-	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/table"
 )
@@ -58,8 +58,8 @@ func (l *Log) scoreOn(threads int, m *model.Model, rows []int32) ([]float32, map
 		records   []table.Record
 		surprises feature.Surprises
 	}
-	b, scores, workers := m.Encoder.Bind(l.Layout()), spill.Make[float32](l.Space, len(rows)), make([]worker, kernel.Threads(threads))
-	kernel.Each(len(workers), (len(rows)+chunk-1)/chunk, func(k, part int) {
+	b, scores, workers := m.Encoder.Bind(l.Layout()), spill.MustMake[float32](l.Space, len(rows)), make([]worker, parallel.Threads(threads))
+	parallel.Each(len(workers), (len(rows)+chunk-1)/chunk, func(k, part int) {
 		w := &workers[k]
 		l.Space.Trim()
 		if w.records = w.records[:0]; w.scorer == nil {

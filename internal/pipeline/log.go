@@ -158,7 +158,7 @@ func (l *Log) readWeights() error {
 	if err != nil || c < 0 || l.Labels == nil {
 		return err
 	}
-	l.Roles[c], l.Weights = role.Weight, spill.Make[float32](l.Space, l.Rows)
+	l.Roles[c], l.Weights = role.Weight, spill.MustMake[float32](l.Space, l.Rows)
 	for i, cell := range l.Cells(c)[:l.leadingRows] {
 		if l.Weights[i] = cell.Float(); !(l.Weights[i] >= 0 && l.Weights[i] < 1e30) && l.Labels.Classes[i] != role.Ignored {
 			return l.ErrorAt(i, fmt.Errorf("column %q: %q is no weight; give a finite number of 0 or more", l.Columns[c].Name, cell.Spell(l.Columns[c].Texts)))
@@ -181,7 +181,7 @@ func (l *Log) labelled(from, to int) []int32 {
 	for _, file := range files {
 		size += file.Rows
 	}
-	rows := spill.Make[int32](l.Space, size)[:0]
+	rows := spill.MustMake[int32](l.Space, size)[:0]
 	for _, file := range files {
 		for i := file.First; i < file.First+file.Rows; i++ {
 			if l.Labels == nil || l.Labels.Classes[i] != role.Ignored {
@@ -222,7 +222,7 @@ func pick[T any](space *spill.Space, values []T, rows []int32) []T {
 	if n := len(rows); n > 0 && int(rows[n-1]-rows[0]) == n-1 && slices.IsSorted(rows) {
 		return values[rows[0]:][:n:n]
 	}
-	picked := spill.Make[T](space, len(rows))
+	picked := spill.MustMake[T](space, len(rows))
 	for k, i := range rows {
 		picked[k] = values[i]
 	}
@@ -241,7 +241,7 @@ func (l *Log) span(parts ...[]int32) (first, last int64, ok bool) {
 }
 
 func (l *Log) attacks(rows []int32) []bool {
-	attack := spill.Make[bool](l.Space, len(rows))
+	attack := spill.MustMake[bool](l.Space, len(rows))
 	for k, i := range rows {
 		attack[k] = l.IsAttack(i)
 	}

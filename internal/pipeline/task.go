@@ -101,7 +101,7 @@ func (l *Log) writeSample(w io.Writer, size int) error {
 		}
 		pickers[class] = table.NewPicker(total, limit)
 	}
-	rows, counts := spill.Make[int32](l.Space, l.Rows)[:0], spill.Make[float32](l.Space, l.Rows)[:0]
+	rows, counts := spill.MustMake[int32](l.Space, l.Rows)[:0], spill.MustMake[float32](l.Space, l.Rows)[:0]
 	for i, class := range l.Labels.Classes {
 		if count := pickers[class].Next(); count > 0 {
 			rows, counts = append(rows, int32(i)), append(counts, float32(count))
@@ -115,7 +115,7 @@ func (l *Log) writeScores(w io.Writer, models []*model.Model, from *int64) error
 	if err := cmp.Or(l.readLabels(), l.readClock(), l.admit(models[0])); err != nil {
 		return err
 	}
-	rows := spill.Make[int32](l.Space, l.Rows)[:0]
+	rows := spill.MustMake[int32](l.Space, l.Rows)[:0]
 	for i := range l.Rows {
 		if from == nil || l.Clock.Times[i] >= *from || l.Clock.Times[i] == table.NoTime {
 			rows = append(rows, int32(i))

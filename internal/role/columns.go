@@ -145,7 +145,7 @@ func (e *Evidence) isSecondLabel(c int) bool {
 	if e.Classes == nil || !mayNameLabel(column.Name) && !holds(e.Table, c, saysNormal) {
 		return false
 	}
-	cells, classes := spill.Make[table.Cell](e.Table.Space, len(e.Rows)), spill.Make[Class](e.Table.Space, len(e.Rows))
+	cells, classes := spill.MustMake[table.Cell](e.Table.Space, len(e.Rows)), spill.MustMake[Class](e.Table.Space, len(e.Rows))
 	defer spill.Free(e.Table.Space, cells)
 	defer spill.Free(e.Table.Space, classes)
 	all, saidNormal := e.Table.Cells(c), false

@@ -113,7 +113,7 @@ const MaxLabelValues = 10_000
 
 // mapCells replaces each cell by what f gives for it, calling f once for each distinct one.
 func mapCells[T any](space *spill.Space, cells []table.Cell, f func(table.Cell) T) []T {
-	out, known := spill.Make[T](space, len(cells)), map[table.Cell]T{}
+	out, known := spill.MustMake[T](space, len(cells)), map[table.Cell]T{}
 	for i, cell := range cells {
 		if i > 0 && cell == cells[i-1] {
 			out[i] = out[i-1]
@@ -204,7 +204,7 @@ type Families struct {
 
 // ReadFamilies takes the attacks' kinds from column c.
 func ReadFamilies(t *table.Table, c int, classes []Class) (*Families, error) {
-	f, places, known := &Families{Column: c, Of: spill.Make[int32](t.Space, t.Rows)}, map[string]int32{}, map[table.Cell]int32{}
+	f, places, known := &Families{Column: c, Of: spill.MustMake[int32](t.Space, t.Rows)}, map[string]int32{}, map[table.Cell]int32{}
 	for i, cell := range t.Cells(c) {
 		if f.Of[i] = -1; classes[i] != Attack {
 			continue

@@ -8,13 +8,14 @@ package spill
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
+	"example.com/rarebit/internal/fault"
 	"example.com/rarebit/internal/kernel"
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/edsrzf/mmap-go"
@@ -84,46 +85,33 @@ func (r *region) close() {
 	r.Close()
 }
 
-// Error is a failure to make or fill a temporary file. Make and Keep panic with it, and Catch turns it back.
-type Error struct{ error }
-
-func (e Error) Unwrap() error { return e.error }
-
-func fail(err error) {
-	if inner := new(*os.PathError); errors.As(err, inner) {
-		err = (*inner).Err
+func unwritable(err error) error {
+	if inner, isPath := errors.AsType[*os.PathError](err); isPath {
+		err = inner.Err
 	}
-	panic(Error{fmt.Errorf("the job does not fit in memory, and a temporary file in %s cannot be written: %w; free some space, name another folder in TMPDIR, or raise --memory", folder(), err)})
-}
-
-// Catch is deferred by each goroutine that may spill. It stores an Error in *err.
-func Catch(err *error) {
-	cause := recover()
-	if e, ours := cause.(Error); ours {
-		*err = e
-	} else if cause != nil {
-		panic(cause)
-	}
+	return fault.Of(fault.ErrTemporaryFile, "the job does not fit in memory, and a temporary file in %s cannot be written: %w; "+
+		"free some space, name another folder in TMPDIR, or raise {Memory}", folder(), err)
 }
 
 // newRegion claims the disk's blocks at once, as a full disk would later be a crash and not an error.
-func (s *Space) newRegion(size int) *region {
+func (s *Space) newRegion(size int) (*region, error) {
 	file, err := Create()
 	if err != nil {
-		fail(err)
+		return nil, unwritable(err)
 	}
 	r := &region{File: file}
-	if err = allocate(file.File, size); err == nil {
+	err = allocate(file.File, size)
+	if err == nil {
 		r.memory, err = mmap.MapRegion(file.File, size, mmap.RDWR, 0, 0)
 	}
 	if err != nil {
 		file.Close()
-		fail(err)
+		return nil, unwritable(err)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.regions[&r.memory[0]] = r
-	return r
+	return r, nil
 }
 
 func bytesOf[T any](values []T) []byte {
@@ -131,12 +119,38 @@ func bytesOf[T any](values []T) []byte {
 }
 
 // Make returns n zeros: in a file if s has spilled and they are not few, and otherwise in memory.
-func Make[T any](s *Space, n int) []T {
+func Make[T any](s *Space, n int) ([]T, error) {
 	size := n * int(unsafe.Sizeof(*new(T)))
 	if !s.Spilled() || size <= s.limit/1024 {
-		return kernel.Large[T](n)
+		return kernel.Large[T](n), nil
 	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&s.newRegion(size).memory[0])), n)
+	r, err := s.newRegion(size)
+	if err != nil {
+		return nil, err
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&r.memory[0])), n), nil
+}
+
+// Map returns f of each item, in an array from Make.
+func Map[A, B any](s *Space, items []A, f func(A) B) ([]B, error) {
+	mapped, err := Make[B](s, len(items))
+	for k := range mapped {
+		mapped[k] = f(items[k])
+	}
+	return mapped, err
+}
+
+// Pick returns the values at the given places. They must not be changed, as a run of places is not copied.
+func Pick[T any](s *Space, values []T, places []int32) ([]T, error) {
+	n := len(places)
+	if n > 0 && int(places[n-1]-places[0]) == n-1 && slices.IsSorted(places) {
+		return values[places[0]:][:n:n], nil
+	}
+	picked, err := Make[T](s, n)
+	for k := range picked {
+		picked[k] = values[places[k]]
+	}
+	return picked, err
 }
 
 // Free removes the file of an array from Make, if it has one. What is freed soon is never written to the disk.
@@ -150,51 +164,5 @@ func Free[T any](s *Space, values []T) {
 	if r := s.regions[start]; r != nil {
 		delete(s.regions, start)
 		r.close()
-	}
-}
-
-// Shelf puts arrays that are read together next to each other on the disk. Goroutines may share it.
-type Shelf struct {
-	mutex  sync.Mutex
-	region *region
-	used   int
-	total  int
-}
-
-func (h *Shelf) claim(s *Space, size int) (*region, int) {
-	const alignment, smallest, largest = 64, 1 << 20, 1 << 30
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	if h.region == nil || h.used+size > len(h.region.memory) {
-		h.region, h.used = s.newRegion(max(size, min(max(h.total/4, smallest), largest))), 0
-	}
-	at := h.used
-	h.used, h.total = (at+size+alignment-1)&^(alignment-1), h.total+size
-	return h.region, at
-}
-
-// Keep returns a copy of values that lies on the shelf. It lasts until s is closed.
-func Keep[T any](s *Space, h *Shelf, values []T) []T {
-	if len(values) == 0 {
-		return values
-	}
-	r, at := h.claim(s, len(bytesOf(values)))
-	if _, err := r.WriteAt(bytesOf(values), int64(at)); err != nil { // faster than a page fault for each page
-		fail(err)
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&r.memory[at])), len(values))
-}
-
-// Each is kernel.Each for work that may spill. It passes an Error on to the calling goroutine.
-func Each(threads, n int, work func(worker, i int)) {
-	faults := make([]error, kernel.Threads(threads))
-	kernel.Each(threads, n, func(worker, i int) {
-		if fault := &faults[worker]; *fault == nil {
-			defer Catch(fault)
-			work(worker, i)
-		}
-	})
-	if err := cmp.Or(faults...); err != nil {
-		panic(err)
 	}
 }

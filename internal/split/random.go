@@ -61,8 +61,8 @@ func (d *dealer) inOrder(order []int32, total byClass) {
 // AtRandom gives each later period its share of the attacks and of the normal records.
 // Records with one group number, which is itself a record's, stay together.
 func AtRandom(space *spill.Space, rows []int32, isAttack func(row int32) bool, group []int32, valid, test float64, seed uint64) Parts {
-	d := &dealer{random: rand.New(rand.NewPCG(seed, 0x5917)), sizes: spill.Make[byClass](space, len(group)), period: spill.Make[uint8](space, len(group))}
-	order := spill.Make[int32](space, len(rows))[:0]
+	d := &dealer{random: rand.New(rand.NewPCG(seed, 0x5917)), sizes: spill.MustMake[byClass](space, len(group)), period: spill.MustMake[uint8](space, len(group))}
+	order := spill.MustMake[int32](space, len(rows))[:0]
 	defer spill.Free(space, d.sizes)
 	defer spill.Free(space, d.period)
 	defer spill.Free(space, order)
@@ -80,7 +80,7 @@ func AtRandom(space *spill.Space, rows []int32, isAttack func(row int32) bool, g
 	}
 	var parts [3][]int32
 	for p, room := range [3]byClass{total, d.room[1], d.room[2]} {
-		parts[p] = spill.Make[int32](space, int(room[0]+room[1]))[:0]
+		parts[p] = spill.MustMake[int32](space, int(room[0]+room[1]))[:0]
 	}
 	if space.Spilled() {
 		d.inOrder(order, total)

@@ -28,7 +28,7 @@ func SortByTime(space *spill.Space, rows []int32, times []int64) {
 		at  int64
 		row int32
 	}
-	list := spill.Make[dated](space, len(rows))
+	list := spill.MustMake[dated](space, len(rows))
 	defer spill.Free(space, list)
 	for k, i := range rows {
 		list[k] = dated{times[i], i}

@@ -58,7 +58,7 @@ func (t *Table) Timed(c, rows int) (dates int, withHour bool) {
 }
 
 func (t *Table) gatherStamps(c int, known trait) stamps {
-	all := stamps{at: spill.Make[int64](t.Space, t.Rows), traits: known}
+	all := stamps{at: spill.MustMake[int64](t.Space, t.Rows), traits: known}
 	for k, b := range t.blocks {
 		times := all.at[t.starts[k]:t.starts[k+1]]
 		if s := b.stamps[c]; s != nil {
@@ -70,7 +70,7 @@ func (t *Table) gatherStamps(c int, known trait) stamps {
 		t.Space.Trim()
 	}
 	if all.traits&dayMonth != 0 {
-		all.swapped = append(spill.Make[int64](t.Space, t.Rows)[:0], all.at...)
+		all.swapped = append(spill.MustMake[int64](t.Space, t.Rows)[:0], all.at...)
 		for k, b := range t.blocks {
 			if s := b.stamps[c]; s != nil {
 				copy(all.swapped[t.starts[k]:], s.swapped)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 )
 
 // Profile describes one column over a set of records. The counts and the range cover all of them.
@@ -146,9 +147,9 @@ func (y *tally) add(cell Cell) {
 
 // Profiles describes every column over the given records.
 func (t *Table) Profiles(rows []int32, threads int) []Profile {
-	parts := min(kernel.Threads(threads), 1+len(rows)/4096)
+	parts := min(parallel.Threads(threads), 1+len(rows)/4096)
 	tallies := make([][]tally, parts)
-	kernel.Each(threads, parts, func(_, part int) {
+	parallel.Each(threads, parts, func(_, part int) {
 		mine := slices.Repeat([]tally{{low: math.MaxFloat32, high: -math.MaxFloat32}}, len(t.Columns))
 		for k, i := range rows[part*len(rows)/parts : (part+1)*len(rows)/parts] {
 			if k%1024 == 0 {

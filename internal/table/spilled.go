@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/spill"
 )
 
@@ -13,7 +14,7 @@ func fits(limit, bytes, rows, threads int) bool {
 	// For each record: labels, times, periods, scores, rankings and a solver's lists, with the garbage that they
 	// leave, and the order of the epoch in each trial under way.
 	const perRecord, perTrial, program = 144, 8, 96 << 20
-	return bytes+bytes/8+(perRecord+perTrial*kernel.Threads(threads))*rows <= limit-min(program, limit/8*7)
+	return bytes+bytes/8+(perRecord+perTrial*parallel.Threads(threads))*rows <= limit-min(program, limit/8*7)
 }
 
 // size is about the bytes that a block holds.
@@ -121,10 +122,10 @@ func (t *Table) Shuffled(rows []int32, marked func(int32) bool, threads int) (sh
 	const stretchBytes, blockBytes = 16 << 20, 1 << 20
 	stretch, blockRows := stretchBytes/t.RecordBytes()+1, blockBytes/t.RecordBytes()+1
 	next, random := [2]int{0, len(rows) - CountWhere(rows, marked)}, rand.New(rand.NewPCG(1, 0x5b1))
-	origin = spill.Make[int32](t.Space, len(rows))
+	origin = spill.MustMake[int32](t.Space, len(rows))
 	var blocks [2][]*Block
 	var copies [2]Table
-	buffers := make([]Block, kernel.Threads(threads))
+	buffers := make([]Block, parallel.Threads(threads))
 	for from := 0; from < len(rows); from += stretch {
 		began := next
 		for _, i := range rows[from:min(from+stretch, len(rows))] {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 )
 
 // Consumer takes the blocks of a stream. A block is valid until Emit returns.
@@ -32,7 +32,7 @@ func DisplayName(path string) string {
 // Workers is the number of goroutines that parse. One more than the threads covers for one that waits its turn.
 func (o *Options) Workers() int {
 	const most = 16 // bounds the memory in flight; one reader cannot feed more
-	if threads := kernel.Threads(o.Threads); threads > 1 {
+	if threads := parallel.Threads(o.Threads); threads > 1 {
 		return min(threads+1, most)
 	}
 	return 1

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/spill"
 )
 
@@ -104,8 +104,8 @@ func (t *Table) Wide(c int) []float64 {
 }
 
 func copyColumn[T any](t *Table, c int, of func(*Block) []T) []T {
-	values := spill.Make[T](t.Space, t.Rows)
-	kernel.Each(t.threads, len(t.blocks), func(_, k int) {
+	values := spill.MustMake[T](t.Space, t.Rows)
+	parallel.Each(t.threads, len(t.blocks), func(_, k int) {
 		t.Space.Trim()
 		all, part := of(t.blocks[k]), values[t.starts[k]:t.starts[k+1]]
 		for i, width := 0, len(all)/len(part); i < len(part) && width > 0; i++ {

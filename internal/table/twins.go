@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/spill"
 )
 
@@ -28,8 +28,8 @@ func (t *Table) Hashes(columns []int, threads int) []uint64 {
 	for _, c := range columns {
 		factors[c] = random.Uint64() | 1
 	}
-	hashes := spill.Make[uint64](t.Space, t.Rows)
-	kernel.Each(threads, len(t.blocks), func(_, k int) {
+	hashes := spill.MustMake[uint64](t.Space, t.Rows)
+	parallel.Each(threads, len(t.blocks), func(_, k int) {
 		b := t.blocks[k]
 		t.Space.Trim()
 		for i := range b.Rows {
@@ -46,7 +46,7 @@ func (t *Table) Hashes(columns []int, threads int) []uint64 {
 
 // Twins gives each record the first one that has its hash.
 func Twins(space *spill.Space, hashes []uint64) []int32 {
-	twins := spill.Make[int32](space, len(hashes))
+	twins := spill.MustMake[int32](space, len(hashes))
 	for i := range twins {
 		twins[i] = int32(i)
 	}
@@ -66,7 +66,7 @@ func Twins(space *spill.Space, hashes []uint64) []int32 {
 	for k := range piles {
 		next[k+1] += next[k]
 	}
-	dealt, rows := spill.Make[uint64](space, len(hashes)), spill.Make[int32](space, len(hashes))
+	dealt, rows := spill.MustMake[uint64](space, len(hashes)), spill.MustMake[int32](space, len(hashes))
 	defer spill.Free(space, dealt)
 	defer spill.Free(space, rows)
 	for i, hash := range hashes {
@@ -91,7 +91,7 @@ func eachRepeat(space *spill.Space, hashes []uint64, visit func(i, first int32))
 	for size < 2*len(hashes) {
 		size *= 2
 	}
-	first := spill.Make[int32](space, size) // one more than the first record with a hash
+	first := spill.MustMake[int32](space, size) // one more than the first record with a hash
 	defer spill.Free(space, first)
 	for i, hash := range hashes {
 		at := int(hash) & (size - 1)

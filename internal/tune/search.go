@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/pipeline"
 	"example.com/rarebit/mlp"
 )
@@ -44,7 +44,7 @@ func (t *tuner) search(ctx, limited context.Context) (*pipeline.Fitted, error) {
 	case given["learner"] == "" && t.job.Options.From == nil:
 		round = append(round, pipeline.Settings{"learner": pipeline.Logistic}, pipeline.Settings{"learner": pipeline.SVM})
 	}
-	slots := kernel.Threads(t.job.Options.Threads)
+	slots := parallel.Threads(t.job.Options.Threads)
 	if c := t.job.Options.Cluster; c != nil {
 		slots = c.Slots
 	}

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/pipeline"
 	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/mlp"
@@ -136,7 +136,7 @@ func Run(ctx context.Context, paths []string, base *pipeline.Options, o *Options
 // train runs trials at once. The time limit lets the very first finish an epoch, so that there is always a model.
 // weak, if not nil, tells when to give up on one.
 func (t *tuner) train(ctx, limited context.Context, candidates []pipeline.Settings, weak func(e mlp.Epoch, epochs int) bool) {
-	threads, trials, first := kernel.Threads(t.job.Options.Threads), make([]*Trial, len(candidates)), len(t.done)
+	threads, trials, first := parallel.Threads(t.job.Options.Threads), make([]*Trial, len(candidates)), len(t.done)
 	planned := make([]pipeline.Trial, len(candidates))
 	for k, settings := range candidates {
 		if planned[k].Settings = merged(t.job.Options.Settings, settings); len(t.Try) == 0 { // a grid starts every trial from the same weights
@@ -149,7 +149,7 @@ func (t *tuner) train(ctx, limited context.Context, candidates []pipeline.Settin
 	if t.job.Options.Cluster != nil { // what is done already is not cut short
 		limited = ctx
 	}
-	kernel.Each(threads, len(candidates), func(_, k int) {
+	parallel.Each(threads, len(candidates), func(_, k int) {
 		trial, ctx := &Trial{Settings: candidates[k], Outcome: Finished, ValidAP: metric.Undefined}, ctx
 		if first+k > 0 {
 			ctx = limited

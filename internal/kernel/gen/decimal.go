@@ -163,6 +163,15 @@ func (p *decimalParser) fetch(ends reg) {
 	p.put(p.wrong, wrongSlot)
 }
 
+// refusePadding refuses a first 0 that a digit follows, as in the code 007, whose spelling a number would lose.
+func (p *decimalParser) refusePadding(length vec) {
+	p.applyBits(and, p.b, p.words[0], 0xf0ff)
+	p.applyBits(equalInt, p.b, p.b, 0)
+	p.applyBits(greaterInt, p.a, length, 1)
+	p.apply(and, p.a, p.a, p.b)
+	p.apply(or, p.wrong, p.wrong, p.a)
+}
+
 // punctuate finds the sign and the mark, and checks that the rest is digits.
 func (p *decimalParser) punctuate() {
 	n, negative, whole := p.vec(), p.vec(), p.vec()
@@ -171,6 +180,7 @@ func (p *decimalParser) punctuate() {
 	}
 	p.get(n, lengthSlot)
 	p.get(p.wrong, wrongSlot)
+	p.refusePadding(n)
 	p.applyBits(and, negative, p.words[0], 0xff) // a minus sign becomes a leading zero
 	p.applyBits(equalInt, negative, negative, '-'^'0')
 	p.shift(p.a, negative, -24)

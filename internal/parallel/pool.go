@@ -1,37 +1,9 @@
-package kernel
+package parallel
 
 import (
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 )
-
-// Threads turns a requested thread count into one to use. Zero selects every core that the process
-// may use, which respects a container's CPU quota.
-func Threads(requested int) int {
-	if requested > 0 {
-		return requested
-	}
-	return runtime.GOMAXPROCS(0)
-}
-
-// Each calls work(worker, i) for every i in [0, n), on up to threads goroutines numbered from 0.
-// It suits jobs of a millisecond or more; Pool suits shorter ones.
-func Each(threads, n int, work func(worker, i int)) {
-	var next atomic.Int64
-	drain := func(worker int) {
-		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
-			work(worker, int(i))
-		}
-	}
-	var helpers sync.WaitGroup
-	for worker := 1; worker < min(Threads(threads), n); worker++ {
-		helpers.Go(func() { drain(worker) })
-	}
-	drain(0)
-	helpers.Wait()
-}
 
 // Pool runs a fixed number of tasks at once, many thousand times a second, without allocating.
 //
