@@ -43,7 +43,8 @@ func (f Figure) String() string {
 // Percent writes a share with one decimal, or with two digits if it is smaller than that.
 // Only all is 100%.
 func (f Figure) Percent() string {
-	switch percent := float64(100 * f); {
+	percent := float64(100 * f)
+	switch {
 	case !f.Defined():
 		return "undefined"
 	case percent == 0 || percent == 100:
