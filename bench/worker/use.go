@@ -12,6 +12,7 @@ import (
 	"example.com/rarebit"
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/synthetic"
 	"example.com/rarebit/mlp"
 )
@@ -48,7 +49,7 @@ func evaluate(args []string) func() result {
 		s.Attack, s.Times = append(s.Attack, y > 0), append(s.Times, int64(i)*int64(time.Second))
 	}
 	s.Days = metric.Days(s.Times)
-	return func() result { return result{"ap": metric.Evaluate(s).AP} }
+	return func() result { return result{"ap": spill.Must(metric.Evaluate(s)).Evaluation.AP} }
 }
 
 // writeFlows takes PATH RECORDS.

@@ -149,7 +149,7 @@ func (d Duplicates) Overlap(ranking *metric.Ranking, judged []int32, trained ...
 	for k, i := range judged {
 		repeated[k] = known[d.group[i]]
 	}
-	fresh := ranking.Filter(func(k int) bool { return !repeated[k] })
+	fresh := spill.Must(ranking.Filter(func(k int) bool { return !repeated[k] }))
 	defer fresh.Free()
 	return &Overlap{ranking.Records - fresh.Records, ranking.Attacks - fresh.Attacks, metric.Figure(fresh.AP())}
 }

@@ -14,128 +14,116 @@ const (
 	rankBands = 1024
 )
 
-// Blocks assigns each record to one of Count blocks, which the bootstrap draws whole.
-type Blocks struct {
-	Of    []uint8
-	Count int
+// Interval is the lower and the upper end of a 95% confidence interval.
+type Interval [2]Figure
+
+// centralInterval returns the central 95% of the values that are defined. It is undefined unless most are.
+func centralInterval(values []float64) Interval {
+	defined := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	if 2*len(defined) <= len(values) {
+		return Interval{Undefined, Undefined}
+	}
+	slices.Sort(defined)
+	tail := len(defined) / 40
+	return Interval{Figure(defined[tail]), Figure(defined[len(defined)-1-tail])}
 }
 
-// randomBlocks deals independent records into blocks. of has a place for each.
-func randomBlocks(of []uint8, seed uint64) Blocks {
-	b, random := Blocks{of, min(len(of), 256)}, rand.NewPCG(seed, 0xb10c)
-	for i := range b.Of {
-		if b.Of[i] = uint8(i); len(of) > 256 {
-			b.Of[i] = uint8(random.Uint64())
-		}
+// bootstrapAP returns the AP, and that of each bootstrap resample of the blocks. There are no resamples if AP is
+// undefined or the blocks are too few. Equal seeds draw equal resamples, so two rankings can be compared in pairs.
+func (r *Ranking) bootstrapAP(b blocks, seed uint64) (ap float64, resampled []float64) {
+	const fewestBlocks = 5
+	ap = r.AP()
+	if !r.BothClasses() || b.count < fewestBlocks {
+		return ap, nil
 	}
-	return b
+	banded := bandedAP(r.bands(b), drawBlocks(b.count, seed))
+	bandingError := banded[0] - ap
+	resampled = banded[1:]
+	for i := range resampled {
+		resampled[i] = min(max(resampled[i]-bandingError, 0), 1)
+	}
+	return ap, resampled
 }
 
-// timeBlocks cuts records into about ∛n runs of consecutive times and equal size, from 20 to 100 of
-// them. Records with one time share a block. The edges come from a sample, so times need no order.
-func timeBlocks(of []uint8, times []int64) Blocks {
-	const sampleSize = 1 << 14
-	var sample []int64
-	for i := 0; i < len(times); i += len(times)/sampleSize + 1 {
-		sample = append(sample, times[i])
-	}
-	slices.Sort(sample)
-	count := min(max(int(math.Cbrt(float64(len(times)))), 20), 100, len(sample))
-	var lasts []int64
-	for k := 1; k < count; k++ {
-		if last := sample[k*len(sample)/count-1]; last < sample[len(sample)-1] {
-			lasts = append(lasts, last)
+// drawBlocks returns how often each block is drawn, in a row for each resample.
+// A further row comes first, which has each block once: the records as they are.
+func drawBlocks(count int, seed uint64) kernel.Panels {
+	draws := kernel.NewPanels(1+resamples, count)
+	draws.SetRow(0, slices.Repeat([]float32{1}, count))
+	random := rand.New(rand.NewPCG(seed, 0xb007))
+	for row := 1; row <= resamples; row++ {
+		for range count {
+			*draws.At(row, random.IntN(count))++
 		}
 	}
-	lasts = slices.Compact(lasts)
-	b, block := Blocks{of, len(lasts) + 1}, 0
-	for i, t := range times {
-		if block > 0 && t <= lasts[block-1] || block < len(lasts) && t > lasts[block] {
-			block, _ = slices.BinarySearch(lasts, t)
-		}
-		b.Of[i] = uint8(block)
-	}
-	return b
+	return draws
 }
 
-// bands counts, for each block, the attacks and normal records in consecutive bands of the ranking.
-// A band ends with an attack's score; bands are narrowest at the top, where precision moves most.
-type bands struct{ attacks, normal [][]float32 }
+// band counts, for each block, the attacks and normal records in a run of consecutive ranks.
+type band struct{ attacks, normal []float32 }
 
-func (r *Ranking) bands(blocks Blocks) bands {
-	var b bands
-	inBand, above, open := 0, 0, false
-	for rank, key := range r.keys {
-		if !open {
-			b.attacks, b.normal = append(b.attacks, make([]float32, blocks.Count)), append(b.normal, make([]float32, blocks.Count))
+// bands cuts the ranking into bands. Each ends with an attack's score, or with the ranking.
+// They are narrowest at the top, where precision moves most.
+func (r *Ranking) bands(b blocks) []band {
+	var bands []band
+	attacksAbove := 0
+	for rank := 0; rank < len(r.keys); {
+		next := band{attacks: make([]float32, b.count), normal: make([]float32, b.count)}
+		wanted := 1 + min(r.Attacks/rankBands, attacksAbove/64)
+		attacks := 0
+		for full := false; !full && rank < len(r.keys); rank++ {
+			key := r.keys[rank]
+			block := b.of[recordOf(key)]
+			if labelOf(key) == 1 {
+				next.attacks[block]++
+				attacks++
+			} else {
+				next.normal[block]++
+			}
+			full = attacks >= wanted && !r.tiesWithNext(rank)
 		}
-		block, last := blocks.Of[uint32(key)>>1], len(b.attacks)-1
-		if key&1 == 1 {
-			b.attacks[last][block]++
-			inBand++
-		} else {
-			b.normal[last][block]++
-		}
-		width := 1 + min(r.Attacks/rankBands, above/64)
-		if open = inBand < width || rank+1 < len(r.keys) && r.keys[rank+1]>>32 == key>>32; !open {
-			above, inBand = above+inBand, 0
-		}
+		bands = append(bands, next)
+		attacksAbove += attacks
 	}
-	return b
+	return bands
 }
 
-// ap returns, for each row of times, the average precision when block k is drawn times[k] times.
-// The counts of all bands in all resamples are one matrix product.
-func (b bands) ap(times kernel.Panels) []float64 {
-	counts, sums := kernel.NewPanels(times.Cols+1, 2*len(b.attacks)), kernel.NewPanels(times.Rows, 2*len(b.attacks))
-	for band := range b.attacks {
-		for k := range times.Cols {
-			*counts.At(k, 2*band), *counts.At(k, 2*band+1) = b.attacks[band][k], b.normal[band][k]
-		}
-	}
-	kernel.Best.Multiply(sums, times, counts, new(kernel.Epilogue))
-	values := make([]float64, times.Rows)
-	for i := range values {
+// bandedAP returns the average precision for each row of draws, taking the records of a band as tied.
+func bandedAP(bands []band, draws kernel.Panels) []float64 {
+	totals := bandTotals(bands, draws)
+	values := make([]float64, draws.Rows)
+	for row := range values {
 		var p Point
-		for band := range b.attacks {
-			attacks := float64(*sums.At(i, 2*band))
-			if p.True, p.False = p.True+attacks, p.False+float64(*sums.At(i, 2*band+1)); attacks > 0 {
-				values[i] += attacks * p.Precision()
+		sum := 0.0
+		for k := range bands {
+			attacks := float64(*totals.At(row, 2*k))
+			normal := float64(*totals.At(row, 2*k+1))
+			p.True += attacks
+			p.False += normal
+			if attacks > 0 {
+				sum += attacks * p.Precision()
 			}
 		}
-		if values[i] /= p.True; p.False == 0 {
-			values[i] = math.NaN()
+		if p.False == 0 {
+			values[row] = math.NaN()
+		} else {
+			values[row] = sum / p.True
 		}
 	}
 	return values
 }
 
-// ResampledAP returns the AP of each bootstrap resample of the blocks, or nil if AP is undefined or
-// the blocks are too few. Equal seeds draw equal resamples, so two rankings can be compared in pairs.
-func (r *Ranking) ResampledAP(blocks Blocks, seed uint64) []float64 {
-	if !r.BothClasses() || blocks.Count < 5 {
-		return nil
+// bandTotals returns, for each row of draws, the attacks of band k in column 2k and its normal records in column 2k+1.
+// They are one matrix product.
+func bandTotals(bands []band, draws kernel.Panels) kernel.Panels {
+	counts := kernel.NewPanels(draws.Cols+1, 2*len(bands))
+	for k, b := range bands {
+		for block := range draws.Cols {
+			*counts.At(block, 2*k) = b.attacks[block]
+			*counts.At(block, 2*k+1) = b.normal[block]
+		}
 	}
-	times, random := kernel.NewPanels(1+resamples, blocks.Count), rand.New(rand.NewPCG(seed, 0xb007))
-	times.SetRow(0, slices.Repeat([]float32{1}, blocks.Count)) // the records as they are
-	for i := range resamples * blocks.Count {
-		*times.At(1+i/blocks.Count, random.IntN(blocks.Count))++
-	}
-	values := r.bands(blocks).ap(times)
-	bandingError := values[0] - r.AP()
-	for i := range values {
-		values[i] = min(max(values[i]-bandingError, 0), 1)
-	}
-	return values[1:]
-}
-
-// Interval returns the central 95% of the values that are defined, or NaNs if under half are.
-func Interval(values []float64) (low, high float64) {
-	defined := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
-	if 2*len(defined) <= len(values) {
-		return math.NaN(), math.NaN()
-	}
-	slices.Sort(defined)
-	tail := len(defined) / 40
-	return defined[tail], defined[len(defined)-1-tail]
+	totals := kernel.NewPanels(draws.Rows, 2*len(bands))
+	kernel.Best.Multiply(totals, draws, counts, new(kernel.Epilogue))
+	return totals
 }

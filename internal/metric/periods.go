@@ -17,18 +17,36 @@ type Period struct {
 	Operation
 }
 
-func (s *Scored) periods(all *Ranking) []Period {
-	calendar, of := NewCalendar(slices.Min(s.Times), slices.Max(s.Times)), spill.MustMake[uint8](s.Space, len(s.Times))
-	defer spill.Free(s.Space, of)
+// periods judges each period of the records' calendar that has any.
+func (s *Scored) periods(all *Ranking) ([]Period, error) {
+	calendar := NewCalendar(slices.Min(s.Times), slices.Max(s.Times))
+	periodOf, err := spill.Make[uint8](s.Space, len(s.Times))
+	if err != nil {
+		return nil, err
+	}
+	defer spill.Free(s.Space, periodOf)
 	for i, at := range s.Times {
-		of[i] = uint8(calendar.Of(at))
+		periodOf[i] = uint8(calendar.Of(at))
 	}
+	rankings, err := all.partition(periodOf, calendar.Count)
+	if err != nil {
+		return nil, err
+	}
+	defer freeAll(rankings)
+
 	var periods []Period
-	for k, r := range all.Partition(of, calendar.Count) {
-		if r.Records > 0 {
-			periods = append(periods, Period{calendar.Begin(k), r.Records, r.Attacks, Figure(r.AP()), r.whyUndefined(), r.operation(s.Threshold)})
+	for k, r := range rankings {
+		if r.Records == 0 {
+			continue
 		}
-		r.Free()
+		periods = append(periods, Period{
+			Start:     calendar.Begin(k),
+			Records:   r.Records,
+			Attacks:   r.Attacks,
+			AP:        Figure(r.AP()),
+			Reason:    r.whyUndefined(),
+			Operation: r.operation(s.Threshold),
+		})
 	}
-	return periods
+	return periods, nil
 }

@@ -206,7 +206,7 @@ func (j *Job) judgeWhole(ctx context.Context, f, linear *Fitted, m *model.Model,
 	}
 	if linear != nil {
 		scores := whole.Extra(1)
-		r.Baseline = compareWith(m, linear.Training.Lambda, pick(whole.Space, scores, whole.Valid), pick(whole.Space, scores, whole.Test))
+		r.Baseline = whole.compareWith(linear.Training.Lambda, pick(whole.Space, scores, whole.Valid), pick(whole.Space, scores, whole.Test))
 	}
 	overlap := r.Audit.Overlap
 	r.Audit.Overlap, r.Surprises = nil, map[string]int{}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/mlp"
 )
 
@@ -74,5 +75,5 @@ func (j *Job) Average(members []*Fitted) (*Fitted, error) {
 
 // ClearlyBetter reports whether the validation period shows a to rank better than b, beyond its own noise.
 func (j *Job) ClearlyBetter(a, b *Fitted) bool {
-	return j.Splits.Valid.Decisive() && metric.Evaluate(j.scored(j.Valid, a.ValidScores)).Compare("", b.ValidScores).Interval[0] > 0
+	return j.Splits.Valid.Decisive() && spill.Must(spill.Must(metric.Evaluate(j.scored(j.Valid, a.ValidScores))).Compare("", b.ValidScores)).Interval[0] > 0
 }

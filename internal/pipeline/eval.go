@@ -129,17 +129,18 @@ func (l *Log) evaluate(paths int, o *EvalOptions) (*Verdict, error) {
 	if threshold != nil {
 		s.Threshold = new(float32(*threshold))
 	}
-	v.Evaluation = metric.Evaluate(s)
+	judged := spill.Must(metric.Evaluate(s))
+	v.Evaluation = judged.Evaluation
 	if o.Against != nil || o.AgainstColumn != "" {
 		other, err := l.scoresOf(o.Against, "--against-column", o.AgainstColumn, rows, nil, new(map[string]int))
 		if err != nil {
 			return nil, err
 		}
-		v.Against = v.Compare(cmp.Or(o.AgainstColumn, o.AgainstName), other)
+		v.Against = spill.Must(judged.Compare(cmp.Or(o.AgainstColumn, o.AgainstName), other))
 	}
 	if m != nil {
 		v.Note, v.Budget = m.Note, budgetOf(m, v.Evaluation)
-		if l.audit(v, m, rows, l.labelled(paths, math.MaxInt)); threshold != nil {
+		if l.audit(v, judged.Ranking, m, rows, l.labelled(paths, math.MaxInt)); threshold != nil {
 			v.Budget.Rule, v.Budget.PromisedRate, v.Budget.PromisedPerDay = "the score given", metric.Undefined, metric.Undefined
 		}
 	}
@@ -208,15 +209,15 @@ func (l *Log) scoresOf(m *model.Model, flag, column string, rows []int32, thresh
 	if k := slices.IndexFunc(values, math.IsNaN); k >= 0 {
 		return nil, l.ErrorAt(int(rows[k]), fmt.Errorf("column %q: %q is not a score; give every labelled record a number", l.Columns[c].Name, l.Row(int(rows[k]))[c].Spell(l.Columns[c].Texts)))
 	}
-	return metric.Narrow(l.Space, values, threshold), nil
+	return metric.Narrow(l.Space, values, threshold)
 }
 
-func (l *Log) audit(v *Verdict, m *model.Model, rows, trained []int32) {
+func (l *Log) audit(v *Verdict, ranking *metric.Ranking, m *model.Model, rows, trained []int32) {
 	columns := slices.DeleteFunc(slices.Clone(m.Encoder.Bind(l.Layout()).Sources), func(c int) bool { return c < 0 })
 	a, duplicates := v.Audit, audit.FindDuplicates(l.Table, columns, l.input.Threads)
 	a.Giveaways, a.Conflicts = audit.Giveaways(l.Table, rows, l.IsAttack, columns, l.input.Threads), duplicates.Conflicts(l.IsAttack, rows, trained)
-	if a.Leans = l.leans(m, rows, v.Ranking); len(trained) > 0 {
-		a.Overlap = duplicates.Overlap(v.Ranking, rows, trained)
+	if a.Leans = l.leans(m, rows, ranking); len(trained) > 0 {
+		a.Overlap = duplicates.Overlap(ranking, rows, trained)
 	}
 	a.checkOrder(l, rows, m.Training.Until)
 }

@@ -139,7 +139,7 @@ func (j *Job) validate(f *Fitted, threads int) {
 	if j.Counts != nil {
 		counts = pick(j.Space, j.Counts, j.Valid)
 	}
-	ranking := metric.RankWeighted(j.Space, f.ValidScores, attack, counts)
+	ranking := spill.Must(metric.RankWeighted(j.Space, f.ValidScores, attack, counts))
 	defer ranking.Free()
 	f.ValidAP = metric.Figure(ranking.AP())
 }

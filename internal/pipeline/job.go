@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"example.com/rarebit/internal/feature"
+	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/role"
 	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/split"
@@ -29,6 +30,8 @@ type Job struct {
 	training            feature.Training
 	progress            *progress
 	encodings, samples  sync.Map // from a feature.Recipe or a sampleKey to a function that makes the thing once
+
+	judgedValid, judgedTest *metric.Judged
 }
 
 // Splits describes the three periods.

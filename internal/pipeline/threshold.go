@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/spill"
 )
 
 // OperatingPoint says how to choose the threshold. At most one field is set; none selects the best F1
@@ -74,7 +75,7 @@ func (j *Job) budgetAlerts() (float64, error) {
 
 // threshold returns the lowest score that alerts, and the rule that gave it.
 func (j *Job) threshold(f *Fitted) (score float32, rule string) {
-	o, ranking := j.Options.Operating, metric.Rank(j.Space, f.ValidScores, j.attacks(j.Valid))
+	o, ranking := j.Options.Operating, spill.Must(metric.Rank(j.Space, f.ValidScores, j.attacks(j.Valid)))
 	defer ranking.Free()
 	switch {
 	case o.MinScore != nil:

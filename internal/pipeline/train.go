@@ -122,7 +122,8 @@ func (j *Job) describe(f *Fitted) *model.Model {
 // operate sets the threshold on the validation period.
 func (j *Job) operate(m *model.Model, f *Fitted) {
 	if m.Threshold, m.Promise.Rule = j.threshold(f); len(j.Valid) > 0 {
-		m.Valid = j.evaluate(m, j.Valid, f.ValidScores)
+		j.judgedValid = j.evaluate(m, j.Valid, f.ValidScores)
+		m.Valid = j.judgedValid.Evaluation
 		m.Promise.AlertRate, m.Promise.AlertsPerDay = m.Valid.Alerts/metric.Figure(len(j.Valid)), m.Valid.AlertsPerDay
 	}
 }
@@ -148,8 +149,8 @@ func (j *Job) trainedFamilies() []string {
 	return append([]string{}, slices.Sorted(maps.Keys(seen))...)
 }
 
-func (j *Job) evaluate(m *model.Model, rows []int32, scores []float32) *metric.Evaluation {
-	return metric.Evaluate(j.judged(m, rows, scores, j.Options.BaseRate, j.Options.Seed))
+func (j *Job) evaluate(m *model.Model, rows []int32, scores []float32) *metric.Judged {
+	return spill.Must(metric.Evaluate(j.judged(m, rows, scores, j.Options.BaseRate, j.Options.Seed)))
 }
 
 // Finish sets the threshold, and only then looks at the test period.
@@ -195,13 +196,13 @@ func (j *Job) Finish(ctx context.Context, f *Fitted) (_ *model.Model, _ *Report,
 		},
 	}
 	if spill.Each(len(stages), len(stages), func(_, k int) { stages[k]() }); r.Test != nil {
-		r.Audit.Overlap = duplicates.Overlap(r.Test.Ranking, j.Test, j.Train, j.Valid)
+		r.Audit.Overlap = duplicates.Overlap(j.judgedTest.Ranking, j.Test, j.Train, j.Valid)
 	}
-	if r.Audit.explain(r.Test); m.Valid != nil && j.Options.Valid != "" && duplicates.Overlap(m.Valid.Ranking, j.Valid, j.Train).Records == len(j.Valid) {
+	if r.Audit.explain(r.Test); m.Valid != nil && j.Options.Valid != "" && duplicates.Overlap(j.judgedValid.Ranking, j.Valid, j.Train).Records == len(j.Valid) {
 		j.notef("Every validation record also occurs in training, so it cannot choose the epoch or the threshold well.")
 	}
 	if err == nil && linear != nil {
-		r.Baseline = compareWith(m, linear.Training.Lambda, linear.ValidScores, linearScores)
+		r.Baseline = j.compareWith(linear.Training.Lambda, linear.ValidScores, linearScores)
 	}
 	if j.Counts != nil && err == nil && len(j.Valid)+len(j.Test) > 0 {
 		err = j.judgeWhole(ctx, f, linear, m, r)
@@ -221,26 +222,27 @@ func (j *Job) scoreTest(m *model.Model, r *Report) {
 		var scores []float32
 		scores, r.Surprises = j.score(m, j.Test)
 		j.judgeTest(m, r, scores)
-		r.Audit.Leans = j.leans(m, j.Test, m.Test.Ranking)
+		r.Audit.Leans = j.leans(m, j.Test, j.judgedTest.Ranking)
 	} else if m.Valid != nil {
-		r.Audit.Leans = j.leans(m, j.Valid, m.Valid.Ranking)
+		r.Audit.Leans = j.leans(m, j.Valid, j.judgedValid.Ranking)
 	}
 }
 
 func (j *Job) judgeTest(m *model.Model, r *Report, scores []float32) {
-	m.Test = j.evaluate(m, j.Test, scores)
+	j.judgedTest = j.evaluate(m, j.Test, scores)
+	m.Test = j.judgedTest.Evaluation
 	r.Test, r.Budget = m.Test, budgetOf(m, m.Test)
 	r.Audit.checkOrder(j.Log, j.Test, m.Training.Until)
 }
 
-func compareWith(m *model.Model, lambda float64, validScores, testScores []float32) *Baseline {
-	compare := func(e *metric.Evaluation, scores []float32) *metric.Comparison {
+func (j *Job) compareWith(lambda float64, validScores, testScores []float32) *Baseline {
+	compare := func(e *metric.Judged, scores []float32) *metric.Comparison {
 		if e == nil {
 			return nil
 		}
-		return e.Compare("the logistic baseline", scores)
+		return spill.Must(e.Compare("the logistic baseline", scores))
 	}
-	return &Baseline{Logistic, lambda, compare(m.Valid, validScores), compare(m.Test, testScores)}
+	return &Baseline{Logistic, lambda, compare(j.judgedValid, validScores), compare(j.judgedTest, testScores)}
 }
 
 // baseline fits logistic regression to a network's features, and scores the test period with it.

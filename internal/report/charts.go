@@ -8,44 +8,91 @@ import (
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/pipeline"
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 )
 
+var (
+	epochAxis  = Axis{Label: "epoch"}
+	lossAxis   = Axis{Label: "loss", Log: true}
+	apAxis     = Axis{Label: "average precision"}
+	recallAxis = Axis{Label: "recall", Share: true}
+)
+
+// curve follows one figure through the epochs of a history.
 func curve(name string, colour int, history []pipeline.Epoch, figure func(pipeline.Epoch) metric.Figure) Series {
 	const mostPoints = 500
 	s := Series{Name: name, Colour: colour}
-	for k := 0; k < len(history); k += len(history)/mostPoints + 1 {
-		if y := figure(history[k]); y.Defined() {
+	stride := len(history)/mostPoints + 1
+	for k := 0; k < len(history); k += stride {
+		y := figure(history[k])
+		if y.Defined() {
 			s.add(float64(history[k].Epoch), float64(y))
 		}
 	}
 	return s
 }
 
-func trainLoss(e pipeline.Epoch) metric.Figure { return e.TrainLoss }
-func validLoss(e pipeline.Epoch) metric.Figure { return e.ValidLoss }
-func validAP(e pipeline.Epoch) metric.Figure   { return e.ValidAP }
-
-var epochAxis = Axis{Label: "epoch"}
+func trainLoss(e pipeline.Epoch) metric.Figure  { return e.TrainLoss }
+func validLoss(e pipeline.Epoch) metric.Figure  { return e.ValidLoss }
+func validAP(e pipeline.Epoch) metric.Figure    { return e.ValidAP }
+func dualityGap(e pipeline.Epoch) metric.Figure { return metric.Figure(*e.Gap) }
 
 func learningCharts(t *pipeline.Training) []*Chart {
 	if t.Path == nil {
-		caption, marks := fmt.Sprintf("The dashed line is the chosen epoch, %d.", t.BestEpoch), []float64{float64(t.BestEpoch)}
-		return []*Chart{
-			{"Loss", "Cross-entropy, without any penalty. " + caption, epochAxis, Axis{Label: "loss", Log: true},
-				[]Series{curve("training", 0, t.History, trainLoss), curve("validation", 1, t.History, validLoss)}, marks},
-			{"Validation AP", caption, epochAxis, Axis{Label: "average precision"}, []Series{curve("", 1, t.History, validAP)}, marks},
-		}
+		return networkCharts(t)
 	}
-	gap, path := func(e pipeline.Epoch) metric.Figure { return metric.Figure(*e.Gap) }, Series{Dots: true, Colour: 1}
+	return linearCharts(t)
+}
+
+func networkCharts(t *pipeline.Training) []*Chart {
+	caption := fmt.Sprintf("The dashed line is the chosen epoch, %d.", t.BestEpoch)
+	marks := []float64{float64(t.BestEpoch)}
+	loss := &Chart{
+		Title:   "Loss",
+		Caption: "Cross-entropy, without any penalty. " + caption,
+		X:       epochAxis,
+		Y:       lossAxis,
+		Series: []Series{
+			curve("training", blue, t.History, trainLoss),
+			curve("validation", vermilion, t.History, validLoss),
+		},
+		Marks: marks,
+	}
+	ap := &Chart{
+		Title:   "Validation AP",
+		Caption: caption,
+		X:       epochAxis,
+		Y:       apAxis,
+		Series:  []Series{curve("", vermilion, t.History, validAP)},
+		Marks:   marks,
+	}
+	return []*Chart{loss, ap}
+}
+
+func linearCharts(t *pipeline.Training) []*Chart {
+	objective := &Chart{
+		Title:   "Objective and duality gap",
+		Caption: "At the chosen lambda, from a warm start. The gap bounds the distance from the optimum.",
+		X:       epochAxis,
+		Y:       Axis{Label: "value", Log: true},
+		Series: []Series{
+			curve("objective", blue, t.History, trainLoss),
+			curve("duality gap", vermilion, t.History, dualityGap),
+		},
+	}
+	path := Series{Dots: true, Colour: vermilion}
 	for _, step := range t.Path {
 		path.add(step.Lambda, float64(step.ValidAP))
 	}
-	return []*Chart{
-		{"Objective and duality gap", "At the chosen lambda, from a warm start. The gap bounds the distance from the optimum.", epochAxis, Axis{Label: "value", Log: true},
-			[]Series{curve("objective", 0, t.History, trainLoss), curve("duality gap", 1, t.History, gap)}, nil},
-		{"Validation AP by lambda", fmt.Sprintf("The dashed line is the chosen lambda, %g.", t.Lambda), Axis{Label: "lambda", Log: true}, Axis{Label: "average precision"},
-			[]Series{path}, []float64{t.Lambda}},
+	ap := &Chart{
+		Title:   "Validation AP by lambda",
+		Caption: fmt.Sprintf("The dashed line is the chosen lambda, %g.", t.Lambda),
+		X:       Axis{Label: "lambda", Log: true},
+		Y:       apAxis,
+		Series:  []Series{path},
+		Marks:   []float64{t.Lambda},
 	}
+	return []*Chart{objective, ap}
 }
 
 // Run is one of several training runs to overlay.
@@ -56,122 +103,183 @@ type Run struct {
 	History []pipeline.Epoch
 }
 
+// overlays draws the first runs that trained a network, as many as there are colours.
 func overlays(runs []Run) []*Chart {
-	charts := []*Chart{
-		{Title: "Training loss of the trials", X: epochAxis, Y: Axis{Label: "loss", Log: true}},
-		{Title: "Validation loss of the trials", X: epochAxis, Y: Axis{Label: "loss", Log: true}},
-		{Title: "Validation AP of the trials", X: epochAxis, Y: Axis{Label: "average precision"}},
-	}
+	training := &Chart{Title: "Training loss of the trials", X: epochAxis, Y: lossAxis}
+	validation := &Chart{Title: "Validation loss of the trials", X: epochAxis, Y: lossAxis}
+	ap := &Chart{Title: "Validation AP of the trials", X: epochAxis, Y: apAxis}
+	colour := 0
 	for _, run := range runs {
-		if k := len(charts[0].Series); k < len(palette) && len(run.History) > 0 && run.History[0].Gap == nil {
-			for c, figure := range []func(pipeline.Epoch) metric.Figure{trainLoss, validLoss, validAP} {
-				charts[c].Series = append(charts[c].Series, curve(run.Name, k, run.History, figure))
-			}
+		isNetwork := len(run.History) > 0 && run.History[0].Gap == nil
+		if !isNetwork {
+			continue
+		}
+		training.Series = append(training.Series, curve(run.Name, colour, run.History, trainLoss))
+		validation.Series = append(validation.Series, curve(run.Name, colour, run.History, validLoss))
+		ap.Series = append(ap.Series, curve(run.Name, colour, run.History, validAP))
+		colour++
+		if colour == len(palette) {
+			break
 		}
 	}
-	return charts
+	return []*Chart{training, validation, ap}
 }
 
-// thinned returns the points of a ranking at which the recall or the number of alerts has moved visibly.
-func thinned(r *metric.Ranking) []metric.Point {
-	var points []metric.Point
-	var last metric.Point
-	for p := range r.Points() {
-		if p.True-last.True >= float64(r.Attacks)/300 || p.Alerts() >= 1.05*last.Alerts() || int(p.Alerts()) == r.Records {
-			points, last = append(points, p), p
-		}
-	}
-	return points
+// trace is some thresholds of a ranking, with the style to draw them in.
+type trace struct {
+	style  Series
+	points []metric.Point
 }
 
 func (j *Judgement) rankingCharts() []*Chart {
-	if !j.AP.Defined() {
+	if !j.AP.Defined() || j.Curves == nil {
 		return nil
 	}
-	precision := &Chart{Title: "Precision against recall", X: Axis{Label: "recall", Share: true}, Y: Axis{Label: "precision", Share: true}}
-	workload, perAlert := &Chart{Title: "Recall against alerts", X: Axis{Label: "alerts", Log: true}, Y: Axis{Label: "recall", Share: true}}, 1.0
-	if j.Days.Defined() {
-		workload.Title, workload.X.Label, perAlert = "Recall against alerts a day", "alerts a day", 1/float64(j.Days)
+	traces := j.traces()
+	return []*Chart{j.precisionChart(traces), j.workloadChart(traces)}
+}
+
+func (j *Judgement) traces() []trace {
+	var traces []trace
+	if j.Rival != nil && j.Rival.Curves != nil {
+		style := Series{Name: j.Rival.Name, Colour: vermilion}
+		traces = append(traces, trace{style: style, points: j.Rival.Curves.Points})
 	}
-	trace := func(name string, colour int, dots bool, points ...metric.Point) {
-		a, b := Series{Name: name, Colour: colour, Dots: dots}, Series{Name: name, Colour: colour, Dots: dots}
-		for _, p := range points {
-			a.add(p.True/float64(j.Attacks), p.Precision())
-			b.add(p.Alerts()*perAlert, p.True/float64(j.Attacks))
-		}
-		precision.Series, workload.Series = append(precision.Series, a), append(workload.Series, b)
-	}
-	if j.Rival != nil {
-		trace(j.Rival.Name, 1, false, thinned(j.Rival.Ranking)...)
-	}
-	if trace("these scores", 0, false, thinned(j.Ranking)...); j.Alerts > 0 {
+	traces = append(traces, trace{style: Series{Name: "these scores", Colour: blue}, points: j.Curves.Points})
+	if j.Alerts > 0 {
 		found := float64(j.Recall) * float64(j.Attacks)
-		trace("the threshold", 6, true, metric.Point{True: found, False: float64(j.Alerts) - found})
+		point := metric.Point{True: found, False: float64(j.Alerts) - found}
+		style := Series{Name: "the threshold", Colour: black, Dots: true}
+		traces = append(traces, trace{style: style, points: []metric.Point{point}})
+	}
+	return traces
+}
+
+func (j *Judgement) precisionChart(traces []trace) *Chart {
+	c := &Chart{Title: "Precision against recall", X: recallAxis, Y: Axis{Label: "precision", Share: true}}
+	for _, t := range traces {
+		s := t.style
+		for _, p := range t.points {
+			s.add(p.True/float64(j.Attacks), p.Precision())
+		}
+		c.Series = append(c.Series, s)
 	}
 	chance := Series{Name: "random scores", Guide: true}
 	chance.add(0, float64(j.BaseRate))
 	chance.add(1, float64(j.BaseRate))
-	precision.Series = append(precision.Series, chance)
-	return []*Chart{precision, workload}
+	c.Series = append(c.Series, chance)
+	return c
 }
 
-func (j *Judgement) distribution() *Chart {
-	const bins = 40
-	_, high, _ := j.Ranking.At(j.Records / 1000)
-	_, low, _ := j.Ranking.At(j.Records - 1 - j.Records/1000)
-	width := max(float64(high)-float64(low), 1e-6) / bins
-	var counts [2][bins]float64
-	for rank := range j.Records {
-		_, score, attack := j.Ranking.At(rank)
-		if bin := int(min(max((float64(score)-float64(low))/width, 0), bins-1)); attack {
-			counts[1][bin] += 1 / float64(j.Attacks)
-		} else {
-			counts[0][bin] += 1 / float64(j.Records-j.Attacks)
-		}
+func (j *Judgement) workloadChart(traces []trace) *Chart {
+	unit := "alerts"
+	perAlert := 1.0
+	if j.Days.Defined() {
+		unit = "alerts a day"
+		perAlert = 1 / float64(j.Days)
 	}
-	c := &Chart{Title: "Scores", Caption: "Each class sums to 1.", X: Axis{Label: "score"}, Y: Axis{Label: "share of the class"}}
-	for class, name := range []string{"normal records", "attacks"} {
-		s := Series{Name: name, Colour: class}
-		for bin, share := range counts[class] {
-			s.add(float64(low)+float64(bin)*width, share)
-			s.add(float64(low)+float64(bin+1)*width, share)
+	c := &Chart{Title: "Recall against " + unit, X: Axis{Label: unit, Log: true}, Y: recallAxis}
+	for _, t := range traces {
+		s := t.style
+		for _, p := range t.points {
+			s.add(p.Alerts()*perAlert, p.True/float64(j.Attacks))
 		}
 		c.Series = append(c.Series, s)
-	}
-	if j.Threshold != nil && math.Abs(float64(*j.Threshold-low)) < 3*bins*width {
-		c.Caption, c.Marks = c.Caption+" The dashed line is the threshold.", []float64{float64(*j.Threshold)}
 	}
 	return c
 }
 
-func (j *Judgement) periodChart() *Chart {
-	series := []Series{{Name: "average precision", Dots: true}, {Name: "recall", Dots: true, Colour: 1}, {Name: "precision", Dots: true, Colour: 2}}
-	var ticks plot.ConstantTicks
-	for k, p := range j.Periods {
-		for s, figure := range []metric.Figure{p.AP, p.Recall, p.Precision} {
-			series[s].add(float64(k), float64(figure))
+// distribution draws the histogram of each class's scores. Without one, the chart is empty and is not shown.
+func (j *Judgement) distribution() *Chart {
+	c := &Chart{
+		Title:   "Scores",
+		Caption: "Each class sums to 1.",
+		X:       Axis{Label: "score"},
+		Y:       Axis{Label: "share of the class"},
+	}
+	if j.Curves == nil || j.Curves.Histogram == nil {
+		return c
+	}
+	h := j.Curves.Histogram
+	c.Series = []Series{
+		{Name: "normal records", Colour: blue, Points: steps(h, h.Normal, j.Records-j.Attacks)},
+		{Name: "attacks", Colour: vermilion, Points: steps(h, h.Attacks, j.Attacks)},
+	}
+	reach := 3 * metric.HistogramBins * h.Width // a mark farther away would squeeze the bins
+	if j.Threshold != nil && math.Abs(float64(*j.Threshold-h.Low)) < reach {
+		c.Caption += " The dashed line is the threshold."
+		c.Marks = []float64{float64(*j.Threshold)}
+	}
+	return c
+}
+
+// steps outlines one class's bins, each as high as its share of the class.
+func steps(h *metric.Histogram, counts metric.BinCounts, classSize int) plotter.XYs {
+	var outline plotter.XYs
+	for bin, count := range counts {
+		share := 0.0
+		for range count { // a quotient would round otherwise, which can move the axis's ticks
+			share += 1 / float64(classSize)
 		}
-		if ticks = append(ticks, plot.Tick{Value: float64(k)}); k%(len(j.Periods)/5+1) == 0 {
-			layout := "Jan 2"
-			if len(j.Periods) > 1 && j.Periods[1].Start.Sub(j.Periods[0].Start) < 24*time.Hour {
-				layout = "15:04"
-			}
+		left := float64(h.Low) + float64(bin)*h.Width
+		right := float64(h.Low) + float64(bin+1)*h.Width
+		outline = append(outline, plotter.XY{X: left, Y: share}, plotter.XY{X: right, Y: share})
+	}
+	return outline
+}
+
+func (j *Judgement) periodChart() *Chart {
+	ap := Series{Name: "average precision", Dots: true, Colour: blue}
+	recall := Series{Name: "recall", Dots: true, Colour: vermilion}
+	precision := Series{Name: "precision", Dots: true, Colour: green}
+	for k, p := range j.Periods {
+		ap.add(float64(k), float64(p.AP))
+		recall.add(float64(k), float64(p.Recall))
+		precision.add(float64(k), float64(p.Precision))
+	}
+	return &Chart{
+		Title:   "Over time",
+		Caption: "A line that sinks shows decay.",
+		X:       Axis{Label: "start of the period (UTC)", Ticks: periodTicks(j.Periods)},
+		Y:       Axis{Share: true},
+		Series:  []Series{ap, recall, precision},
+	}
+}
+
+// periodTicks marks every period, and labels a few with their start.
+func periodTicks(periods []metric.Period) plot.ConstantTicks {
+	const mostLabels = 5
+	layout := "Jan 2"
+	if len(periods) > 1 && periods[1].Start.Sub(periods[0].Start) < 24*time.Hour {
+		layout = "15:04"
+	}
+	periodsPerLabel := len(periods)/mostLabels + 1
+	ticks := make(plot.ConstantTicks, len(periods))
+	for k, p := range periods {
+		ticks[k].Value = float64(k)
+		if k%periodsPerLabel == 0 {
 			ticks[k].Label = p.Start.Format(layout)
 		}
 	}
-	return &Chart{Title: "Over time", Caption: "A line that sinks shows decay.", X: Axis{Label: "start of the period (UTC)", Ticks: ticks}, Y: Axis{Share: true}, Series: series}
+	return ticks
 }
 
 func (j *Judgement) calibrationChart() *Chart {
-	observed, ideal := Series{Name: "observed", Dots: true}, Series{Name: "perfect calibration", Guide: true}
+	const leastShown = 1e-6
+	observed := Series{Name: "observed", Dots: true, Colour: blue}
+	ideal := Series{Name: "perfect calibration", Guide: true}
 	for _, bin := range j.Calibration.Bins {
 		if bin.Observed > 0 {
-			observed.add(max(float64(bin.Predicted), 1e-6), float64(bin.Observed))
-			ideal.add(max(float64(bin.Predicted), 1e-6), max(float64(bin.Predicted), 1e-6))
+			predicted := max(float64(bin.Predicted), leastShown)
+			observed.add(predicted, float64(bin.Observed))
+			ideal.add(predicted, predicted)
 		}
 	}
 	return &Chart{
-		Title: "Probability against outcome", Caption: "Bins without an attack are left out.",
-		X: Axis{Label: "mean probability in the bin", Log: true}, Y: Axis{Label: "share of attacks", Log: true}, Series: []Series{ideal, observed},
+		Title:   "Probability against outcome",
+		Caption: "Bins without an attack are left out.",
+		X:       Axis{Label: "mean probability in the bin", Log: true},
+		Y:       Axis{Label: "share of attacks", Log: true},
+		Series:  []Series{ideal, observed},
 	}
 }
