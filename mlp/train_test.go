@@ -111,7 +111,7 @@ func TestEarlyStoppingReturnsTheBestWeights(t *testing.T) {
 		best := r.History[r.BestEpoch-1]
 		Equal(t, "epochs after the best", len(r.History)-r.BestEpoch, 20)
 		Equal(t, "a better epoch exists", slices.ContainsFunc(r.History, func(e Epoch) bool { return better(e, best) }), false)
-		Equal(t, "the returned network's AP", metric.Rank(nil, Must(r.Network.Scores(valid.X, 0))(t), valid.Y).AP(), best.ValidAP)
+		Equal(t, "the returned network's AP", Must(metric.Rank(nil, Must(r.Network.Scores(valid.X, 0))(t), valid.Y))(t).AP(), best.ValidAP)
 	}
 }
 

@@ -1,0 +1,166 @@
+// Package delimited parses lines of separated cells, for CSV, Zeek and ARFF.
+//
+// Vector instructions find every separator of a chunk, and then parse every cell as a plain decimal.
+// Only the cells that are something else are looked at one by one.
+package delimited
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/rarebit/internal/cell"
+	"example.com/rarebit/internal/kernel"
+	"example.com/rarebit/internal/source"
+)
+
+// Layout is how the lines of one file are written.
+type Layout struct {
+	source.Dialect
+	Separator byte
+	Quotes    Quoting
+	Plans     []source.Plan // one for each cell of a line
+	Header    []byte        // skipped if it comes again; may be nil
+	Comment   byte          // starts a line to skip; 0 if none does
+}
+
+// Parse is a source.Parser.
+func (l *Layout) Parse(b *source.Builder, text []byte) error {
+	p := source.Scratch[positions](b)
+	p.locate(text, l.Separator, l.Quotes)
+	if err := l.findRecords(b, p, text); err != nil {
+		return err
+	}
+	b.AddColumns(l.Plans, &l.Dialect)
+	l.parseCells(b, p, text)
+	return nil
+}
+
+// isBlank reports whether text holds nothing but separators, spaces and empty quotes.
+func (l *Layout) isBlank(text []byte) bool {
+	const endOfFile = 0x1a // as DOS marks it
+	for _, c := range text {
+		if c != l.Separator && c != ' ' && c != '\r' && c != '\t' && c != '"' && c != endOfFile {
+			return false
+		}
+	}
+	return true
+}
+
+// findRecords fills p.first, and notes the lines that are no records.
+func (l *Layout) findRecords(b *source.Builder, p *positions, text []byte) error {
+	repairs, width := &b.Batch().Repairs, len(l.Plans)
+	p.first = p.first[:0]
+	at, number := 0, 0
+	for _, lineEnd := range p.lineEnds {
+		line := text[p.ends[at]+1 : lineEnd]
+		cells := p.countCells(at, lineEnd, width)
+		isLast := int(lineEnd) == len(text)-1
+		switch {
+		case l.isBlank(line):
+			repairs[source.EmptyLine]++
+		case isLast && len(p.first) > 0 && l.isTotals(line, text[p.ends[p.first[0]]+1:]):
+			repairs[source.TitleLine]++
+		case line[0] == l.Comment && l.Comment != 0:
+		case l.repeatsHeader(line):
+			repairs[source.RepeatedHeader]++
+		case cells == width && l.reordersHeader(line):
+			return b.ErrorAtLine(number, "",
+				source.Unreadable("the header comes again with its columns in another order; give the parts as separate files"))
+		case cells == width || cells > width && l.isBlank(text[p.ends[at+width]:lineEnd]):
+			p.first = append(p.first, int32(at))
+			b.AddLine(number)
+		default:
+			b.BadLine(number, "", source.BadRecord("%d cells where the header has %d", cells, width))
+		}
+		at += cells
+		number++
+		if p.hasQuotes {
+			number += bytes.Count(line, []byte{'\n'})
+		}
+	}
+	return nil
+}
+
+var totalsRow = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?[,;|\t]`)
+
+// isTotals reports whether a line is the one that a spreadsheet puts under a column of numbers or times.
+func (l *Layout) isTotals(line, firstRecord []byte) bool {
+	return l.Header != nil && cell.IsDigit(firstRecord[0]) && totalsRow.Match(line[:min(len(line), 16)])
+}
+
+func (l *Layout) repeatsHeader(line []byte) bool {
+	const mostExtra = len("\ufeff\r")
+	extra := len(line) - len(l.Header)
+	return l.Header != nil && extra >= 0 && extra <= mostExtra && bytes.EqualFold(bytes.Trim(line, "\ufeff\r"), l.Header)
+}
+
+func (l *Layout) reordersHeader(line []byte) bool {
+	if extra := len(line) - len(l.Header); l.Header == nil || extra < 0 || extra > len("\r") {
+		return false
+	}
+	first, _, _ := bytes.Cut(line, []byte{l.Separator})
+	if len(first) == 0 || cell.IsDigit(first[0]) || !bytes.Contains(l.Header, first) {
+		return false
+	}
+	sorted := func(text []byte) []string {
+		return slices.Sorted(strings.SplitSeq(strings.TrimSpace(string(text)), string(l.Separator)))
+	}
+	return slices.Equal(sorted(line), sorted(l.Header))
+}
+
+// tileCells are parsed at a time, so that they and their text stay in the first-level cache.
+const tileCells = 1024
+
+func (l *Layout) parseCells(b *source.Builder, p *positions, text []byte) {
+	var places []int32 // in a line, of each column of the batch
+	var special []int  // the columns that may need the text of a plain decimal
+	for c := range l.Plans {
+		if l.Plans[c].Skip {
+			continue
+		}
+		if !l.Plans[c].IsPlain() {
+			special = append(special, len(places))
+		}
+		places = append(places, int32(c))
+	}
+	width, sinks := len(l.Plans), b.Sinks()
+	before, ends := p.ends, p.withoutReturns(text, width)
+	cells := b.Allocate(len(p.first))
+	row := 0
+	for tile := range slices.Chunk(p.first, 1+tileCells/width) {
+		from := int(tile[0])
+		count := kernel.Pad(int(tile[len(tile)-1])+width-from) + 1 // suits the vector code
+		decimals := b.Decimals(text, before[from:], ends[from:min(from+count, len(ends))], l.Mark)
+		for _, first := range tile {
+			out := cells[row*len(places):][:len(places)]
+			numbers, before, ends := decimals[int(first)-from:], before[first:], ends[first:]
+			for _, f := range special {
+				c := places[f]
+				if numbers[c] != kernel.NotDecimal && sinks[f].NeedsText(text[before[c]+1:ends[c]], cell.Cell(numbers[c])) {
+					numbers[c] = kernel.NotDecimal
+				}
+			}
+			for f := copySmall(out, numbers, places); f < len(out); f += 1 + copySmall(out[f+1:], numbers, places[f+1:]) {
+				c := places[f]
+				out[f] = sinks[f].ParseAt(row, text, int(before[c])+1, int(ends[c]), cell.Cell(numbers[c]))
+			}
+			row++
+		}
+	}
+}
+
+// copySmall copies the numbers at the places, up to the first that is not final, and counts them.
+//
+//go:noinline
+func copySmall(out []cell.Cell, numbers []uint32, places []int32) int {
+	out = out[:len(places)]
+	for f, c := range places {
+		out[f] = cell.Cell(numbers[c])
+		if !out[f].IsSmall() {
+			return f
+		}
+	}
+	return len(places)
+}

@@ -1,0 +1,133 @@
+package delimited
+
+import (
+	"bytes"
+	"strings"
+
+	"example.com/rarebit/internal/cell"
+	"example.com/rarebit/internal/source"
+)
+
+// Quoting is a way to wrap cells that hold separators.
+//
+// A quote opens a cell only at its start, and only if a matching quote ends the cell. Any other quote is
+// text, so one stray quote in a log spoils at most its own line.
+type Quoting int
+
+// The ways.
+const (
+	NoQuotes     Quoting = iota
+	DoubleQuotes         // RFC 4180: "a ""b""", which may span lines
+	ARFFQuotes           // 'a \'b\'' or "a", within a line
+)
+
+// next returns the position of the first quote in text, or −1.
+func (q Quoting) next(text []byte) int {
+	switch q {
+	case DoubleQuotes:
+		return bytes.IndexByte(text, '"')
+	case ARFFQuotes:
+		return bytes.IndexAny(text, `'"`)
+	case NoQuotes:
+	}
+	return -1
+}
+
+// closing returns the position of the quote that matches the one at text[0], or −1 if the text ends first.
+// If the line ends first where that is not allowed, it returns the position of the line break.
+func (q Quoting) closing(text string) int {
+	if q == ARFFQuotes {
+		return closingWithinLine(text)
+	}
+	for from := 1; from < len(text); {
+		ahead := strings.IndexByte(text[from:], '"')
+		if ahead < 0 {
+			break
+		}
+		at := from + ahead
+		if at+1 == len(text) || text[at+1] != '"' {
+			return at
+		}
+		from = at + 2
+	}
+	return -1
+}
+
+func closingWithinLine(text string) int {
+	for i := 1; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && text[i+1] != '\n' {
+			i++
+		} else if text[i] == text[0] || text[i] == '\n' {
+			return i
+		}
+	}
+	return -1
+}
+
+// spans calls visit for each quoted cell of text, which ends with a line break. It returns the position of
+// a quote that is still open at the end, or −1. If final is set, such a quote is text.
+func (q Quoting) spans(text []byte, separator byte, final bool, visit func(opening, closing int)) int {
+	bounds := func(c byte) bool { return c == separator || c == '\n' }
+	for at := 0; ; at++ {
+		ahead := q.next(text[at:])
+		if ahead < 0 {
+			return -1
+		}
+		at += ahead
+		before := at - 1
+		for before >= 0 && text[before] == ' ' && separator != ' ' {
+			before--
+		}
+		if before >= 0 && !bounds(text[before]) {
+			continue
+		}
+		length := q.closing(cell.View(text[at:]))
+		if length < 0 && !final {
+			return at
+		}
+		if length < 0 || text[at+length] == '\n' {
+			continue
+		}
+		after := at + length + 1
+		for text[after] == '\r' || text[after] == ' ' && separator != ' ' {
+			after++
+		}
+		if bounds(text[after]) {
+			visit(at, at+length)
+			at += length
+		}
+	}
+}
+
+// WholeRecords returns the length of the records of text that are complete.
+func (q Quoting) WholeRecords(text []byte, separator byte, final bool) int {
+	open := q.spans(text, separator, final, func(int, int) {})
+	if open < 0 {
+		return len(text)
+	}
+	lineStart, searched := 0, 0
+	advance := func(opening, closing int) {
+		if i := bytes.LastIndexByte(text[searched:opening], '\n'); i >= 0 {
+			lineStart = searched + i + 1
+		}
+		searched = closing
+	}
+	q.spans(text, separator, final, advance)
+	advance(open, open)
+	return lineStart
+}
+
+var arffEscapes = strings.NewReplacer(`\\`, `\`, `\'`, `'`, `\"`, `"`, `\n`, "\n", `\t`, "\t", `\r`, "\r", `\%`, "%")
+
+// Unwrap removes the quotes of a trimmed cell.
+func (q Quoting) Unwrap(text string) (string, source.Repair) {
+	switch {
+	case text == "" || text[0] != '"' && (text[0] != '\'' || q != ARFFQuotes):
+		return text, source.Intact
+	case q.closing(text) != len(text)-1:
+		return text, source.StrayQuote
+	case q == ARFFQuotes:
+		return arffEscapes.Replace(text[1 : len(text)-1]), source.Intact
+	}
+	return strings.ReplaceAll(text[1:len(text)-1], `""`, `"`), source.Intact
+}

@@ -1,0 +1,87 @@
+// Package jsonl reads JSON: one object a line, as Zeek and Suricata write them, an array, or indented objects.
+package jsonl
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/source"
+)
+
+// Format is known by its first brace.
+var Format = source.Format{Recognize: recognize}
+
+var start = regexp.MustCompile(`^(\{\s*("|\}|$)|\[\s*(\{|\]\s*$|$))`)
+
+func recognize(f *source.File, head source.Head) (source.Lines, error) {
+	if !start.Match(bytes.TrimSpace(head.Text[:min(len(head.Text), 256)])) {
+		return nil, nil
+	}
+	f.Source.Format = "JSON Lines"
+	f.Source.Keyed = true
+	first, _, isWhole := bytes.Cut(bytes.TrimSpace(head.Text), []byte{'\n'})
+	first = bytes.TrimSpace(first)
+	isArray := first[0] == '['
+	if isArray || len(first) == 1 && (isWhole || len(head.Lines) > 0) {
+		f.Source.Format = "JSON"
+		f.Rewrite(func(r io.Reader) io.Reader { return &document{decoder: json.NewDecoder(r), inArray: isArray} })
+	}
+	return lines{}, nil
+}
+
+// document rewrites an array of objects, or indented objects, as one object a line.
+type document struct {
+	decoder *json.Decoder
+	inArray bool
+	pending bytes.Buffer
+}
+
+func (d *document) Read(p []byte) (int, error) {
+	if d.pending.Len() > 0 {
+		return d.pending.Read(p)
+	}
+	for d.inArray && (d.decoder.InputOffset() == 0 || !d.decoder.More()) {
+		if _, err := d.decoder.Token(); err != nil { // a bracket
+			return 0, err
+		}
+	}
+	var record json.RawMessage
+	if err := d.decoder.Decode(&record); err != nil {
+		return 0, err
+	}
+	if err := json.Compact(&d.pending, record); err != nil {
+		return 0, err
+	}
+	d.pending.WriteByte('\n')
+	return d.pending.Read(p)
+}
+
+type lines struct{}
+
+func (lines) TakePreamble() int { return 0 }
+
+func (lines) Cut(text []byte, _ bool) (int, source.Parser, error) { return len(text), parseLines, nil }
+
+func parseLines(b *source.Builder, text []byte) error {
+	s := source.Scratch[Scanner](b)
+	s.Begin(b, text)
+	for number, line := range source.EachLine(text) {
+		if len(line) == 0 {
+			b.Batch().Repairs[source.EmptyLine]++
+			continue
+		}
+		length, err := s.Object(line)
+		if err == nil && length != len(line) {
+			err = errNotJSON
+		}
+		if errors.Is(err, fault.ErrLimit) {
+			return b.ErrorAtLine(number, "", err)
+		}
+		s.End(number, err)
+	}
+	return s.Fill()
+}

@@ -1,0 +1,47 @@
+package source
+
+import "example.com/rarebit/internal/cell"
+
+// Repair is a kind of oddity that the reader mended or passed over.
+type Repair uint8
+
+// The repairs.
+const (
+	Intact Repair = iota
+	TitleLine
+	EmptyLine
+	RepeatedHeader
+	RepeatedName
+	SkippedLine
+	NotPicked
+	SkippedFile
+	StrayQuote
+	NotUTF8
+	ConvertedNumber
+	InfiniteNumber
+	DecimalComma
+	GroupedDigits
+	ambiguousNumber // is refused
+	repairKinds
+)
+
+var numberRepairs = [...]Repair{
+	cell.Converted:     ConvertedNumber,
+	cell.Infinite:      InfiniteNumber,
+	cell.DecimalComma:  DecimalComma,
+	cell.GroupedDigits: GroupedDigits,
+	cell.Ambiguous:     ambiguousNumber,
+}
+
+// Repairs counts each kind of repair.
+type Repairs [repairKinds]int
+
+// Add adds other's counts to r.
+func (r *Repairs) Add(other *Repairs) {
+	for kind, count := range other {
+		r[kind] += count
+	}
+}
+
+// Count counts the oddity of one number.
+func (r *Repairs) Count(oddity cell.Oddity) { r[numberRepairs[oddity]]++ }

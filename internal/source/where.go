@@ -1,0 +1,147 @@
+package source
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/rarebit/internal/cell"
+	"example.com/rarebit/internal/clock"
+	"example.com/rarebit/internal/fault"
+)
+
+// Condition picks the records in which a column has one of the values, or with Not, none of them.
+type Condition struct {
+	Column string   `json:"column"`
+	Values []string `json:"values"`
+	Not    bool     `json:"not,omitempty"`
+}
+
+// ParseConditions reads texts of the form COLUMN=VALUE[,VALUE...] or COLUMN!=VALUE[,VALUE...].
+func ParseConditions(texts []string) ([]Condition, error) {
+	var conditions []Condition
+	for _, text := range texts {
+		column, values, found := strings.Cut(text, "=")
+		column, not := strings.CutSuffix(column, "!")
+		if !found || column == "" {
+			return nil, fault.Optionf("%q is not a condition; write COLUMN=VALUE or COLUMN!=VALUE", text)
+		}
+		conditions = append(conditions, Condition{Column: column, Values: strings.Split(values, ","), Not: not})
+	}
+	return conditions, nil
+}
+
+func (c Condition) String() string {
+	operator := "="
+	if c.Not {
+		operator = "!="
+	}
+	return c.Column + operator + strings.Join(c.Values, ",")
+}
+
+// matches reports whether a record's value is the one that a user typed. Text is compared without regard to case.
+func matches(v, typed cell.Value) bool {
+	key := v.Key()
+	switch {
+	case key.Kind == cell.Text:
+		return strings.EqualFold(key.Text(), typed.Text())
+	case v.IsInstant():
+		at, ok := clock.ParseDate(typed.Text())
+		return ok && at == v.Int()
+	case typed.Kind == cell.Numeral && cell.LeadingDigits(typed.Text()) == len(typed.Text()): // 007 is not 7
+		return false
+	case v.Kind == cell.Measure: // a float32 in its file
+		return v == typed.Unspelled().Rounded()
+	}
+	return v.Unspelled() == typed.Unspelled()
+}
+
+// pick removes the records that do not meet every condition.
+func (b *Builder) pick() error {
+	batch := b.batch
+	picked := slices.Repeat([]bool{true}, batch.Rows)
+	index := cell.NewIndex(batch.Fields)
+	for _, condition := range b.Where {
+		columns := index.All(condition.Column, b.Trained.Twins)
+		if len(columns) == 0 && !batch.Source.Keyed {
+			return fault.Of(fault.ErrMissingColumn, "there is no column %q to pick records by (%s)", condition.Column, condition)
+		}
+		if !batch.Source.Keyed {
+			columns = columns[:1]
+		}
+		condition.apply(&batch.Batch, columns, picked)
+	}
+	batch.retain(picked)
+	return nil
+}
+
+// apply clears the records that do not meet the condition.
+func (c Condition) apply(b *cell.Batch, columns []int, picked []bool) {
+	typed := make([]cell.Value, len(c.Values))
+	for k, text := range c.Values {
+		typed[k] = cell.Parse(text)
+	}
+	verdicts := map[cell.Value]bool{}
+	for row := range picked {
+		v := b.Value(row, b.FirstPresent(row, columns))
+		meets, known := verdicts[v]
+		if !known {
+			meets = c.Not != slices.ContainsFunc(typed, func(typed cell.Value) bool { return matches(v, typed) })
+			verdicts[v] = meets
+		}
+		picked[row] = picked[row] && meets
+	}
+}
+
+// retainRows keeps the picked rows of a list with width values in each.
+func retainRows[T any](list []T, width int, picked []bool) []T {
+	kept := list[:0]
+	for row := 0; row*width < len(list) && row < len(picked); row++ {
+		if picked[row] {
+			kept = append(kept, list[row*width:(row+1)*width]...)
+		}
+	}
+	return kept
+}
+
+func (b *Batch) retain(picked []bool) {
+	before := make([]int, b.Rows+1) // how many are picked before each row
+	var lines []int32
+	for row, isPicked := range picked {
+		if isPicked {
+			lines = append(lines, int32(b.Line(row)-b.FirstLine))
+		}
+		before[row+1] = len(lines)
+	}
+	for k := range b.Bad {
+		b.Bad[k].Before = before[b.Bad[k].Before]
+	}
+	if b.Sparse.Offsets != nil {
+		b.Sparse = retainSparse(&b.Sparse, picked)
+	}
+	for c := range b.Kept {
+		b.Kept[c] = retainRows(b.Kept[c], 1, picked)
+	}
+	b.Cells = retainRows(b.Cells, len(b.Fields), picked)
+	b.Repairs[NotPicked] = b.Rows - len(lines)
+	b.Rows, b.Lines = len(lines), lines
+}
+
+func retainSparse(s *cell.SparseRows, picked []bool) cell.SparseRows {
+	entries := make([]bool, len(s.Index))
+	offsets := []int32{0}
+	for row, isPicked := range picked {
+		from, to := s.Offsets[row], s.Offsets[row+1]
+		for e := from; e < to; e++ {
+			entries[e] = isPicked
+		}
+		if isPicked {
+			offsets = append(offsets, offsets[len(offsets)-1]+to-from)
+		}
+	}
+	return cell.SparseRows{
+		Offsets: offsets,
+		Index:   retainRows(s.Index, 1, entries),
+		Value:   retainRows(s.Value, 1, entries),
+		Precise: retainRows(s.Precise, 1, entries),
+	}
+}
