@@ -1,24 +1,34 @@
-// Package rarebit turns labelled security logs into a detector of rare attacks, and runs it.
+// Package rarebit turns labelled security logs into a detector of rare attacks, judges it, and runs it.
 //
-// Train does the whole job that the command `rarebit train` does. Load opens the model file that either
-// wrote, and its Detector scores records inside a sensor. Packages mlp and svm offer the learners alone.
+// It does all that the command does, and the command calls it. [Train], [TrainOn] and [Tune] make a [Detector];
+// [Load] opens one that was saved. A Detector scores records inside a sensor, scores whole [Logs], and judges
+// itself on labelled ones. [Inspect] shows how logs are read. Packages mlp and svm offer the learners alone.
 package rarebit
 
 import (
-	"fmt"
 	"io"
 	"sync"
 
+	"example.com/rarebit/internal/engine"
 	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/onnx"
 	"example.com/rarebit/internal/parallel"
+	"example.com/rarebit/internal/source"
+	"example.com/rarebit/internal/source/records"
 )
 
-// Record is one log record: its values by column name.
+// Record is one log record: its values by column name. A value is one of these:
 //
-// A value may be any number, a bool, a string spelled as in the log, or a slice, which is joined by commas.
-// nil or an absent name is a missing value. Names ignore letter case, a nested map[string]any gives names
-// joined by dots, and names that the model does not use are passed over. For a model trained on LIBSVM
-// files, the names are the indices.
+//   - Any number or bool. Integers keep all their 64 bits.
+//   - A string, spelled as in the log.
+//   - A netip.Addr, a net.IP, or anything else with an AppendText or String method, which stands for its text.
+//   - A time.Duration, which counts in seconds, or a time.Time.
+//   - A slice, whose items are joined by commas.
+//   - A map with string keys, whose names are joined to its own by a dot.
+//   - nil, which like an absent name is a missing value.
+//
+// Names ignore letter case, and those that the model does not use are passed over. For a model trained on
+// LIBSVM files, the names are the indices.
 type Record = map[string]any
 
 // Result is the verdict on one record.
@@ -35,17 +45,31 @@ type Result struct {
 // bits alone, in a batch, or through the command.
 type Detector struct {
 	model   *model.Model
-	scratch sync.Pool
+	scorers sync.Pool
+}
+
+// scorer is the working memory for scoring records.
+type scorer struct {
+	reader *records.Reader
+	*engine.Scored
+	one [1]Record
 }
 
 func newDetector(m *model.Model, err error) (*Detector, error) {
 	if m == nil {
 		return nil, err
 	}
-	return &Detector{model: m, scratch: sync.Pool{New: func() any { return m.NewAssembler() }}}, err
+	planner := source.NewPlanner(new(m.ReadOptions(source.Options{Where: []source.Condition{}})))
+	d := &Detector{model: m}
+	d.scorers.New = func() any {
+		s := &scorer{reader: records.NewReader(planner), Scored: engine.NewScored(m)}
+		s.Strict = true
+		return s
+	}
+	return d, err
 }
 
-// Load opens a model file.
+// Load opens a model file of this or any earlier release.
 func Load(path string) (*Detector, error) { return newDetector(model.Load(path)) }
 
 // Read is Load for a model that is embedded in a program, or comes from elsewhere.
@@ -54,54 +78,84 @@ func Read(r io.Reader) (*Detector, error) { return newDetector(model.Read(r)) }
 // Save writes the model file. If it fails, an earlier file at the path is left intact.
 func (d *Detector) Save(path string) error { return d.model.Save(path) }
 
+// WriteTo writes what Save does, for Read.
+func (d *Detector) WriteTo(w io.Writer) (int64, error) {
+	file, err := d.model.Marshal()
+	if err != nil {
+		return 0, err
+	}
+	n, err := w.Write(file)
+	return int64(n), err
+}
+
+// ExportONNX returns the detector as an ONNX graph, with its preprocessing inside.
+func (d *Detector) ExportONNX() ([]byte, error) { return onnx.Export(d.model) }
+
 // Columns lists the names that the detector reads from a record.
 func (d *Detector) Columns() []string { return d.model.Encoder.Names() }
 
 // Threshold is the lowest score that alerts.
 func (d *Detector) Threshold() float32 { return d.model.Threshold }
 
-func (d *Detector) assembler() *model.Assembler {
-	a := d.scratch.Get().(*model.Assembler) //nolint:forcetypeassert // New makes these
-	a.Reset()
-	return a
+// Describe tells what the detector is: its members and their settings, how it reads logs, and its figures.
+// The description shares memory with the detector, and must not be changed.
+func (d *Detector) Describe() *Description { return d.model.Describe() }
+
+func (d *Detector) scorer() *scorer {
+	return d.scorers.Get().(*scorer) //nolint:forcetypeassert // New makes these
+}
+
+// score fails for the first bad record. Errors count the records from first.
+func (s *scorer) score(batch []Record, first int) error {
+	b, err := s.reader.Read(batch, first)
+	if err == nil {
+		err = s.Score(b)
+	}
+	if err != nil {
+		return err
+	}
+	return s.FirstFault()
+}
+
+func (s *scorer) scoreOne(record Record) error {
+	s.one[0] = record
+	defer clear(s.one[:])
+	return s.score(s.one[:], 0)
 }
 
 func (d *Detector) result(score float32) Result {
-	return Result{score, d.model.Probability(score), score >= d.model.Threshold}
+	return Result{Score: score, Probability: d.model.Probability(score), Alert: d.model.Alerts(score)}
 }
 
-// Score judges one record, without allocating. It fails for text where training had numbers, and for
-// a record that lacks most of the fields that training always had.
+// Score judges one record, without allocating. It fails with ErrBadRecord for text where training had numbers,
+// and for a record that lacks most of the fields that training always had.
 func (d *Detector) Score(record Record) (Result, error) {
-	a := d.assembler()
-	defer d.scratch.Put(a)
-	if err := a.Add(record); err != nil {
+	s := d.scorer()
+	defer d.scorers.Put(s)
+	if err := s.scoreOne(record); err != nil {
 		return Result{}, err
 	}
-	return d.result(a.Scores()[0]), nil
+	return d.result(s.Scores[0]), nil
 }
 
 // ScoreBatch judges many records, on all cores if they are enough. The error names the first bad record, from 1.
-func (d *Detector) ScoreBatch(records []Record) ([]Result, error) {
-	const chunk = 264
-	results, faults := make([]Result, len(records)), make([]error, (len(records)+chunk-1)/chunk)
-	parallel.Each(0, len(faults), func(_, part int) {
-		a, first := d.assembler(), part*chunk
-		defer d.scratch.Put(a)
-		for i, record := range records[first:min(first+chunk, len(records))] {
-			if err := a.Add(record); err != nil {
-				faults[part] = fmt.Errorf("record %d: %w", first+i+1, err)
-				return
-			}
+func (d *Detector) ScoreBatch(batch []Record) ([]Result, error) {
+	const chunk = 256
+	results := make([]Result, len(batch))
+	err := parallel.Try(0, (len(batch)+chunk-1)/chunk, func(_, part int) error {
+		s := d.scorer()
+		defer d.scorers.Put(s)
+		first := part * chunk
+		if err := s.score(batch[first:min(first+chunk, len(batch))], first+1); err != nil {
+			return err
 		}
-		for i, score := range a.Scores() {
-			results[first+i] = d.result(score)
+		for row, score := range s.Scores {
+			results[first+row] = d.result(score)
 		}
+		return nil
 	})
-	for _, err := range faults {
-		if err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	return results, nil
 }
@@ -113,17 +167,21 @@ type Reason struct {
 	Contribution  float32
 }
 
+func reasonsOf(s *engine.Scored, row int) []Reason {
+	var reasons []Reason
+	for _, reason := range s.Explain(row) {
+		reasons = append(reasons, Reason(reason))
+	}
+	return reasons
+}
+
 // Explain returns a reason for each column in which the record differs from a typical normal one, strongest
 // first. The contributions sum to the distance between the two scores. For a linear model each is exact.
 func (d *Detector) Explain(record Record) ([]Reason, error) {
-	a := d.assembler()
-	defer d.scratch.Put(a)
-	if err := a.Add(record); err != nil {
+	s := d.scorer()
+	defer d.scorers.Put(s)
+	if err := s.scoreOne(record); err != nil {
 		return nil, err
 	}
-	var reasons []Reason
-	for _, r := range d.model.NewExplainer().Explain(a.Binding, a.Records[0], model.ExplainPairs) {
-		reasons = append(reasons, Reason{r.Column, r.Value, r.Typical, r.Contribution})
-	}
-	return reasons, nil
+	return reasonsOf(s.Scored, 0), nil
 }

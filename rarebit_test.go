@@ -25,7 +25,6 @@ import (
 	"example.com/rarebit"
 	"example.com/rarebit/internal/model"
 	"example.com/rarebit/internal/onnx"
-	"example.com/rarebit/internal/score"
 	"example.com/rarebit/internal/serve"
 	. "example.com/rarebit/internal/testkit"
 	"example.com/rarebit/mlp"
@@ -77,7 +76,7 @@ func decodeAll(t *testing.T, r io.Reader) (results []rarebit.Result) {
 func throughCommand(t *testing.T, path, log string) []rarebit.Result {
 	t.Helper()
 	var out bytes.Buffer
-	Must(score.Write(t.Context(), &out, Must(model.Load(path))(t), []string{log}, &score.Options{JSON: true}))(t)
+	Must(Must(rarebit.Load(path))(t).WriteScores(t.Context(), &out, rarebit.FromFiles(log), rarebit.Options{Format: "jsonl"}))(t)
 	return decodeAll(t, &out)
 }
 
@@ -192,11 +191,11 @@ func TestScoreAllocatesNothing(t *testing.T) {
 
 func TestBadRecordsAreNamed(t *testing.T) {
 	d, records := Must(rarebit.Load("testdata/v1/mlp.rarebit"))(t), connections(3, 1, false)
-	records[1]["flow.bytes"], records[2]["proto"] = "many", time.Time{}
+	records[1]["flow.bytes"], records[2]["proto"] = "many", make(chan int)
 	_, err := d.ScoreBatch(records)
-	Fails(t, err, `record 2: field "flow.bytes": "many" is not a number`)
+	Fails(t, err, `record 2: column "flow.bytes": "many" is not a number`)
 	_, err = d.Score(records[2])
-	Fails(t, err, `field "proto": a time.Time cannot be scored`)
+	Fails(t, err, `column "proto": a chan int cannot be scored`)
 	_, err = d.Score(nil)
 	Fails(t, err, "lacks 4 of the 4 fields")
 }

@@ -8,100 +8,49 @@ import (
 	"slices"
 	"time"
 
-	"example.com/rarebit/internal/table"
+	"example.com/rarebit/internal/cell"
+	"example.com/rarebit/internal/source"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// decoder turns a value that is not null into a cell.
-type decoder func(k *table.Sink, row int, v parquet.Value) table.Cell
+// decoder passes a value that is not null through a sink.
+type decoder func(k *source.Sink, row int, v parquet.Value) cell.Cell
 
-func integer(v parquet.Value) int64 {
-	if v.Kind() == parquet.Int32 {
-		return int64(v.Int32())
-	}
-	return v.Int64()
-}
-
-func decimal(scale int) decoder {
-	return func(k *table.Sink, row int, v parquet.Value) table.Cell {
-		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-			return k.Number(row, float64(integer(v))/math.Pow10(scale), 64)
-		}
-		raw := v.ByteArray() // big-endian two's complement
-		n := new(big.Int).SetBytes(raw)
-		if len(raw) > 0 && raw[0] >= 0x80 {
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-		}
-		x, _ := n.Float64()
-		return k.Number(row, x/math.Pow10(scale), 64)
-	}
-}
-
-func instant(unit time.Duration) decoder {
-	return func(k *table.Sink, row int, v parquet.Value) table.Cell {
-		return k.Instant(row, integer(v)*int64(unit))
-	}
-}
-
-func unsigned(k *table.Sink, row int, v parquet.Value) table.Cell {
-	if v.Kind() == parquet.Int32 {
-		return k.Integer(row, int64(v.Uint32()))
-	}
-	return k.Number(row, float64(v.Uint64()), 64)
-}
-
-var physicalTypes = map[parquet.Kind]struct {
-	kind   table.Kind
-	decode decoder
-}{
-	parquet.Boolean: {table.Quantity, func(k *table.Sink, row int, v parquet.Value) table.Cell { return k.Integer(row, v.Int64()&1) }},
-	parquet.Int32:   {table.Quantity, func(k *table.Sink, row int, v parquet.Value) table.Cell { return k.Integer(row, int64(v.Int32())) }},
-	parquet.Int64:   {table.Quantity, func(k *table.Sink, row int, v parquet.Value) table.Cell { return k.Integer(row, v.Int64()) }},
-	parquet.Float:   {table.Quantity, func(k *table.Sink, row int, v parquet.Value) table.Cell { return k.Number(row, float64(v.Float()), 32) }},
-	parquet.Double:  {table.Quantity, func(k *table.Sink, row int, v parquet.Value) table.Cell { return k.Number(row, v.Double(), 64) }},
-	parquet.Int96: {table.Time, func(k *table.Sink, row int, v parquet.Value) table.Cell { // nanoseconds, then the Julian day
-		const julian1970 = 2440588
-		t := v.Int96()
-		return k.Instant(row, (int64(t[2])-julian1970)*int64(24*time.Hour)+int64(t[1])<<32+int64(t[0]))
-	}},
-	// Logs are often saved with every column as strings, so a string's own text decides what it is.
-	parquet.ByteArray:         {table.Undeclared, text},
-	parquet.FixedLenByteArray: {table.Undeclared, text},
-}
-
-func text(k *table.Sink, row int, v parquet.Value) table.Cell {
-	return k.Parse(row, table.View(v.ByteArray()))
-}
-
-func typeOf(t parquet.Type) (table.Kind, decoder) {
+func typeOf(t parquet.Type) (cell.Declared, decoder) {
 	if logical := t.LogicalType(); logical != nil {
 		switch l := logical.Value.(type) {
 		case *format.DecimalType:
-			return table.Quantity, decimal(int(l.Scale))
+			return cell.AsQuantity, decimal(int(l.Scale))
 		case *format.TimestampType:
-			return table.Time, instant(l.Unit.Value.Duration())
+			return cell.AsTime, instant(l.Unit.Value.Duration())
 		case *format.DateType:
-			return table.Time, instant(24 * time.Hour)
+			return cell.AsTime, instant(24 * time.Hour)
 		case *format.TimeType:
-			return table.Time, func(k *table.Sink, row int, v parquet.Value) table.Cell {
-				return k.Parse(row, time.Unix(0, integer(v)*int64(l.Unit.Value.Duration())).UTC().Format("15:04:05.999999999"))
-			}
+			return cell.AsTime, timeOfDay(l.Unit.Value.Duration())
 		case *format.IntType:
 			if !l.IsSigned {
-				return table.Quantity, unsigned
+				return cell.AsQuantity, unsigned
 			}
 		case *format.Float16Type:
-			return table.Quantity, func(k *table.Sink, row int, v parquet.Value) table.Cell {
-				return k.Number(row, table.HalfFloat(binary.LittleEndian.Uint16(v.ByteArray())), 32)
-			}
+			return cell.AsQuantity, half
 		case *format.UUIDType:
-			return table.Address, func(k *table.Sink, row int, v parquet.Value) table.Cell {
-				return k.Parse(row, hex.EncodeToString(v.ByteArray()))
-			}
+			return cell.AsAddress, uuid
 		}
 	}
-	return physicalTypes[t.Kind()].kind, physicalTypes[t.Kind()].decode
+	switch t.Kind() {
+	case parquet.Boolean:
+		return cell.AsQuantity, boolean
+	case parquet.Int32, parquet.Int64:
+		return cell.AsQuantity, signed
+	case parquet.Float:
+		return cell.AsQuantity, float
+	case parquet.Double:
+		return cell.AsQuantity, double
+	case parquet.Int96:
+		return cell.AsTime, julianInstant
+	}
+	return cell.Undeclared, text // logs are often saved with every column as strings, so a string's own text decides what it is
 }
 
 // isPlainNumber reports whether a type's physical values are its numbers.
@@ -112,4 +61,93 @@ func isPlainNumber(t parquet.Type) bool {
 		}
 	}
 	return slices.Contains([]parquet.Kind{parquet.Int32, parquet.Int64, parquet.Float, parquet.Double}, t.Kind())
+}
+
+func integer(v parquet.Value) int64 {
+	if v.Kind() == parquet.Int32 {
+		return int64(v.Int32())
+	}
+	return v.Int64()
+}
+
+func boolean(k *source.Sink, row int, v parquet.Value) cell.Cell {
+	return k.Put(row, cell.Int(v.Int64()&1))
+}
+
+func signed(k *source.Sink, row int, v parquet.Value) cell.Cell {
+	return k.Put(row, cell.Int(integer(v)))
+}
+
+func unsigned(k *source.Sink, row int, v parquet.Value) cell.Cell {
+	if v.Kind() == parquet.Int32 {
+		return k.Put(row, cell.Uint(uint64(v.Uint32())))
+	}
+	return k.Put(row, cell.Uint(v.Uint64()))
+}
+
+func half(k *source.Sink, row int, v parquet.Value) cell.Cell {
+	return k.PutFloat32(row, cell.HalfFloat(binary.LittleEndian.Uint16(v.ByteArray())))
+}
+
+func float(k *source.Sink, row int, v parquet.Value) cell.Cell { return k.PutFloat32(row, v.Float()) }
+
+func double(k *source.Sink, row int, v parquet.Value) cell.Cell { return k.PutFloat(row, v.Double()) }
+
+func text(k *source.Sink, row int, v parquet.Value) cell.Cell {
+	return k.Parse(row, cell.View(v.ByteArray()), source.String)
+}
+
+func uuid(k *source.Sink, row int, v parquet.Value) cell.Cell {
+	return k.Parse(row, hex.EncodeToString(v.ByteArray()), source.String)
+}
+
+// decimal reads an integer that is to be divided by 10^scale. Warehouses store ids so, with a scale of 0.
+func decimal(scale int) decoder {
+	const mostPlaces = 100
+	scale = min(max(scale, 0), mostPlaces)
+	divisor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+	return func(k *source.Sink, row int, v parquet.Value) cell.Cell {
+		var n big.Int
+		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+			n.SetInt64(integer(v))
+		} else {
+			raw := v.ByteArray() // big-endian two's complement
+			n.SetBytes(raw)
+			if len(raw) > 0 && raw[0] >= 0x80 {
+				n.Sub(&n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+			}
+		}
+		if n.BitLen() <= 53 {
+			return k.PutFloat(row, float64(n.Int64())/math.Pow10(scale))
+		}
+		return k.Parse(row, new(big.Rat).SetFrac(&n, divisor).FloatString(scale), source.Bare)
+	}
+}
+
+// instant reads a count of units since 1970. One that nanoseconds cannot hold is kept as text, and never wraps round.
+func instant(unit time.Duration) decoder {
+	return func(k *source.Sink, row int, v parquet.Value) cell.Cell {
+		return putTime(k, row, integer(v), unit, 0)
+	}
+}
+
+func putTime(k *source.Sink, row int, count int64, unit time.Duration, nanoseconds int64) cell.Cell {
+	if limit := math.MaxInt64/int64(unit) - 1; count > -limit && count < limit {
+		return k.Put(row, cell.Instant(cell.Time, count*int64(unit)+nanoseconds))
+	}
+	seconds := int64(float64(count) * unit.Seconds())
+	return k.Parse(row, time.Unix(seconds, nanoseconds).UTC().Format(time.RFC3339), source.String)
+}
+
+// julianInstant reads INT96: nanoseconds since midnight, and then the Julian day.
+func julianInstant(k *source.Sink, row int, v parquet.Value) cell.Cell {
+	const julian1970 = 2440588
+	t := v.Int96()
+	return putTime(k, row, int64(t[2])-julian1970, 24*time.Hour, int64(t[1])<<32+int64(t[0]))
+}
+
+func timeOfDay(unit time.Duration) decoder {
+	return func(k *source.Sink, row int, v parquet.Value) cell.Cell {
+		return k.Parse(row, time.Unix(0, integer(v)*int64(unit)).UTC().Format("15:04:05.999999999"), source.String)
+	}
 }

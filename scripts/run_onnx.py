@@ -19,7 +19,8 @@ def column(name: str, kind: str, width: int, records: list[dict[str, Any]]) -> A
         return np.array([[str(record.get(name, ""))] for record in records], object)
     if name == "features":
         return np.array([[record.get(str(index), 0) for index in range(width)] for record in records], np.float32)
-    return np.array([[record.get(name, np.nan)] for record in records], np.float32)
+    precision = np.float64 if kind == "tensor(double)" else np.float32
+    return np.array([[record.get(name, np.nan)] for record in records], precision)
 
 
 if __name__ == "__main__":

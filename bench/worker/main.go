@@ -17,7 +17,9 @@ import (
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/parallel"
-	"example.com/rarebit/internal/table"
+	"example.com/rarebit/internal/source"
+	"example.com/rarebit/internal/source/formats"
+	"example.com/rarebit/internal/store"
 	"example.com/rarebit/mlp"
 	_ "example.com/rarebit/parquet"
 	"example.com/rarebit/svm"
@@ -109,7 +111,8 @@ func trainLinear(args []string) func() result {
 // read takes paths.
 func read(args []string) func() result {
 	return func() result {
-		return result{"records": must(table.Load(context.Background(), args, new(table.Options))).Rows}
+		options := &store.Options{Options: source.Options{Formats: formats.All}}
+		return result{"records": must(store.Load(context.Background(), source.Paths(args...), options)).Rows}
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"example.com/rarebit"
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/metric"
-	"example.com/rarebit/internal/spill"
 	"example.com/rarebit/internal/synthetic"
 	"example.com/rarebit/mlp"
 )
@@ -23,7 +22,8 @@ func forward(args []string) func() result {
 	var layers []mlp.Layer
 	for k, outputs := range widths[1:] {
 		size := widths[k] * outputs
-		layers, params = append(layers, mlp.Layer{Inputs: widths[k], Outputs: outputs, Weights: params[:size], Bias: params[size:][:outputs]}), params[size+outputs:]
+		layers = append(layers, mlp.Layer{Inputs: widths[k], Outputs: outputs, Weights: params[:size], Bias: params[size:][:outputs]})
+		params = params[size+outputs:]
 	}
 	network, x := must(mlp.New(mlp.ReLU, layers...)), must(dataset.NewDense(len(values)/widths[0], widths[0], values))
 	return func() result { return result{"first": must(network.Scores(x, 0))[0]} }
@@ -44,12 +44,13 @@ func detect(args []string) func() result {
 
 // evaluate takes PREFIX. Its records are a second apart.
 func evaluate(args []string) func() result {
-	s := &metric.Scored{Scores: array[float32](args[0] + ".scores"), Threshold: new(float32(2)), Calibration: &metric.Calibration{Slope: 1}}
+	s := &metric.Scored{Scores: array[float32](args[0] + ".scores"), Threshold: new(float32(2))}
+	s.Calibration = &metric.Calibration{Slope: 1}
 	for i, y := range array[float32](args[0] + ".labels") {
 		s.Attack, s.Times = append(s.Attack, y > 0), append(s.Times, int64(i)*int64(time.Second))
 	}
 	s.Days = metric.Days(s.Times)
-	return func() result { return result{"ap": spill.Must(metric.Evaluate(s)).Evaluation.AP} }
+	return func() result { return result{"ap": must(metric.Evaluate(s)).Evaluation.AP} }
 }
 
 // writeFlows takes PATH RECORDS.
@@ -62,7 +63,8 @@ func writeFlows(args []string) func() result {
 
 // serveNothing takes ADDRESS, and answers every request with an empty body until it is killed.
 func serveNothing(args []string) func() result {
-	server := http.Server{Addr: args[0], Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) })}
+	discard := func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }
+	server := http.Server{Addr: args[0], Handler: http.HandlerFunc(discard)}
 	log.Fatal(server.ListenAndServe())
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package cli is the command's flags and printing.
+// Package cli is the command's flags and printing. The work is done by package rarebit.
 package cli
 
 import (
@@ -12,10 +12,10 @@ import (
 	"strings"
 	"syscall"
 
+	"example.com/rarebit"
 	"example.com/rarebit/internal/kernel"
-	"example.com/rarebit/internal/pipeline"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/safetext"
-	"example.com/rarebit/internal/spill"
 	_ "example.com/rarebit/parquet" // the command reads every format
 	"github.com/spf13/cobra"
 )
@@ -23,11 +23,8 @@ import (
 // app is what all commands share.
 type app struct {
 	out, log *printer
+	options  rarebit.Options // the flags set them
 	json     bool
-	seed     uint64
-	threads  int
-	room     *spill.Space // nil until a command asks for it
-	memory   int
 	started  bool // the call was understood, so a later error is a failure and not a wrong call
 }
 
@@ -37,19 +34,16 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
-	a := &app{out: newPrinter(os.Stdout), log: newPrinter(os.Stderr)}
+	a := &app{out: newPrinter(os.Stdout), log: newPrinter(os.Stderr), options: rarebit.Options{OptionName: asFlags}}
 	called, err := a.root().ExecuteContextC(ctx)
-	if a.room != nil {
-		a.room.Close()
-	}
 	if err == nil && a.out.err != nil {
 		err = fmt.Errorf("cannot write the output: %w", a.out.err)
 	}
 	if err == nil {
 		return 0
 	}
-	if !a.started || errors.As(err, new(pipeline.UsageError)) {
-		a.log.linef("rarebit: %s", strings.Join(strings.Fields(err.Error()), " "))
+	if !a.started || errors.Is(err, rarebit.ErrOption) {
+		a.log.linef("rarebit: %s", strings.Join(strings.Fields(asFlags.Error(err)), " "))
 		a.log.linef("See '%s --help'.", called.CommandPath())
 		return 2
 	}
@@ -71,16 +65,19 @@ func versionText() string {
 func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use: "rarebit", Version: versionText(), SilenceErrors: true, SilenceUsage: true,
+		Use:   "rarebit",
 		Short: "Train, judge and run detectors of rare attacks",
 		Example: `  rarebit demo
   rarebit train flows.csv -o flows.rarebit
   rarebit score flows.rarebit today.csv --alerts --explain`,
+		Version:       versionText(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print JSON")
-	flags.Uint64Var(&a.seed, "seed", 0, "the seed `N` of every random choice")
-	flags.IntVar(&a.threads, "threads", 0, "use `N` threads (default: every core that the process may use)")
+	flags.Uint64Var(&a.options.Seed, "seed", 0, "the seed `N` of every random choice")
+	flags.IntVar(&a.options.Threads, "threads", 0, "use `N` threads (default: every core that the process may use)")
 	root.AddCommand(a.demo(), a.inspect(), a.train(), a.tune(), a.eval(), a.score(), a.serve(), a.export(), a.svm(), a.task())
 	return root
 }
@@ -88,34 +85,33 @@ func (a *app) root() *cobra.Command {
 // run makes a command's action.
 func (a *app) run(action func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(c *cobra.Command, args []string) error {
-		const mostThreads = 1024
-		if a.threads < 0 || a.threads > mostThreads {
-			return pipeline.Usagef("--threads is %d; it must be from 0 to %d", a.threads, mostThreads)
+		threads := a.options.Threads
+		if err := parallel.Check(threads); err != nil {
+			return err
 		}
-		if a.started = true; a.threads > 0 {
-			runtime.GOMAXPROCS(min(a.threads, runtime.GOMAXPROCS(0)))
+		a.started = true
+		if threads > 0 {
+			runtime.GOMAXPROCS(min(threads, runtime.GOMAXPROCS(0)))
 		}
 		err := action(c.Context(), args)
 		if err != nil && errors.Is(err, context.Cause(c.Context())) {
-			return errors.New("interrupted")
+			return errInterrupted
 		}
 		return err
 	}
 }
 
+var errInterrupted = errors.New("interrupted")
+
 var ballast []byte
 
-// space returns the room for a command that holds a log.
-//
-// It also keeps garbage to a small share of a large table, where Go would let it double. Cells hold no pointers, so
-// a collection is cheap. The ballast is never touched; it spaces collections out while the heap is small.
-func (a *app) space() *spill.Space {
+// collectOften keeps garbage to a small share of a large table, where Go would let it double. Cells hold no pointers,
+// so a collection is cheap. The ballast is never touched; it spaces collections out while the heap is small.
+func collectOften() {
 	if os.Getenv("GOGC") == "" && ballast == nil {
 		ballast = make([]byte, 256<<20)
 		debug.SetGCPercent(6)
 	}
-	a.room = spill.New(a.memory)
-	return a.room
 }
 
 // print writes value as JSON if that was asked for, and otherwise calls text.
@@ -134,5 +130,14 @@ func (a *app) print(value any, text func(*printer)) error {
 func (a *app) warn(messages ...string) {
 	for _, message := range messages {
 		a.log.linef("%s %s", a.log.emphasis("note:"), message)
+	}
+}
+
+func (a *app) warnOfInput(repairs, unseen map[string]int) {
+	const listed = 8
+	a.warn(listCounts(repairs, "%s %s.")...)
+	if len(unseen) > 0 {
+		a.warn("Values that training did not see (a new or rare category, text among numbers, or none where there always was one): " +
+			brief(listCounts(unseen, "%s in %s"), listed) + ".")
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -26,9 +27,8 @@ func newPrinter(file *os.File) *printer {
 }
 
 func (p *printer) write(text string) {
-	if _, err := io.WriteString(p.w, text); p.err == nil {
-		p.err = err
-	}
+	_, err := io.WriteString(p.w, text)
+	p.err = cmp.Or(p.err, err)
 }
 
 // styled is text of our own, which may hold escape sequences.
@@ -47,7 +47,7 @@ func (p *printer) linef(format string, args ...any) {
 		case string:
 			args[i] = safetext.Printable(v)
 		case error:
-			args[i] = safetext.Printable(v.Error())
+			args[i] = safetext.Printable(asFlags.Error(v))
 		}
 	}
 	p.write(fmt.Sprintf(format, args...) + "\n")
@@ -59,7 +59,8 @@ func (p *printer) table(align string, rows [][]string) {
 	widths := make([]int, len(align))
 	for _, row := range rows {
 		for c := range row {
-			if row[c] = safetext.Printable(row[c]); utf8.RuneCountInString(row[c]) > widest && c < len(align)-1 {
+			row[c] = safetext.Printable(row[c])
+			if utf8.RuneCountInString(row[c]) > widest && c < len(align)-1 {
 				row[c] = fmt.Sprintf("%.*s...", widest-3, row[c])
 			}
 			widths[c] = max(widths[c], utf8.RuneCountInString(row[c]))
@@ -97,9 +98,11 @@ func brief(items []string, most int) string {
 	return strings.Join(items, ", ")
 }
 
-func (a *app) warnOfInput(repairs, surprises map[string]int) {
-	a.warn(listCounts(repairs, "%s %s.")...)
-	if len(surprises) > 0 {
-		a.warn("Values that training did not see (a new or rare category, text among numbers, or none where there always was one): " + brief(listCounts(surprises, "%s in %s"), 8) + ".")
+func (p *printer) section(title string, lines []string) {
+	if len(lines) > 0 {
+		p.linef("\n%s", p.emphasis(title))
+	}
+	for _, line := range lines {
+		p.linef("  %s", line)
 	}
 }

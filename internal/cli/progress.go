@@ -5,7 +5,7 @@ import (
 	"math"
 	"sync/atomic"
 
-	"example.com/rarebit/mlp"
+	"example.com/rarebit"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 )
@@ -17,32 +17,31 @@ type progress struct {
 	status  atomic.Value
 }
 
-func (a *app) progress(name string) *progress {
+func (a *app) progress() *progress {
 	if !a.log.isTerminal {
 		return nil
 	}
 	p := &progress{display: mpb.New(mpb.WithOutput(a.log.w), mpb.WithWidth(30))}
 	p.status.Store("reading")
-	p.bar = p.display.AddBar(0, mpb.PrependDecorators(decor.Name(name)),
+	p.bar = p.display.AddBar(0, mpb.PrependDecorators(decor.Name("training")),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return fmt.Sprint(p.status.Load()) })))
 	return p
 }
 
-func (p *progress) show(done, total int, status string) {
-	if p != nil {
-		p.status.Store(status)
-		p.bar.SetTotal(int64(total), false)
-		p.bar.SetCurrent(int64(done))
+func (p *progress) show(state rarebit.Progress) {
+	if p == nil {
+		return
 	}
-}
-
-func (p *progress) epoch(e mlp.Epoch, epochs int) error {
-	status := fmt.Sprintf("epoch %d of %d, loss %.4f", e.Epoch, epochs, e.TrainLoss)
-	if !math.IsNaN(e.ValidAP) {
-		status += fmt.Sprintf(", AP %.3f", e.ValidAP)
+	status := fmt.Sprintf("epoch %d of %d, loss %.4f", state.Done, state.Total, state.Loss)
+	if math.IsNaN(state.Loss) {
+		status = fmt.Sprintf("trial %d of %d", state.Done, state.Total)
 	}
-	p.show(e.Epoch, epochs, status)
-	return nil
+	if !math.IsNaN(state.ValidAP) {
+		status += fmt.Sprintf(", AP %.3f", state.ValidAP)
+	}
+	p.status.Store(status)
+	p.bar.SetTotal(int64(state.Total), false)
+	p.bar.SetCurrent(int64(state.Done))
 }
 
 func (p *progress) close() {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -11,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/rarebit/internal/pipeline"
+	"example.com/rarebit/internal/fault"
 	"example.com/rarebit/internal/serve"
 	"github.com/spf13/cobra"
 )
@@ -20,36 +19,15 @@ func (a *app) serve() *cobra.Command {
 	var o serve.Options
 	var tokenFile string
 	c := &cobra.Command{
-		Use: "serve MODEL", Args: needs(1, 1, "one model"),
+		Use:   "serve MODEL",
+		Args:  needs(1, 1, "one model"),
 		Short: "Score records over HTTP",
 		Long: `Serve answers POST /v1/score with a JSON record, an array, JSON Lines or CSV. It also has /v1/model,
 /healthz, /metrics and /openapi.json. SIGHUP reloads the model, and SIGTERM drains.`,
 		Example: `  rarebit serve flows.rarebit
   curl -d '{"duration": 0.2, "bytes_out": 512}' localhost:8080/v1/score
   rarebit serve flows.rarebit --listen :8443 --token-file token --tls-cert cert.pem --tls-key key.pem`,
-		RunE: a.run(func(ctx context.Context, args []string) error {
-			if o.MaxBody < 1 || o.MaxInFlight < 1 || o.Timeout <= 0 {
-				return pipeline.Usagef("--max-body, --max-in-flight and --timeout must be above 0")
-			}
-			if o.Token = strings.TrimSpace(os.Getenv("RAREBIT_TOKEN")); tokenFile != "" {
-				text, err := os.ReadFile(tokenFile)
-				if o.Token = strings.TrimSpace(string(text)); err != nil {
-					return err
-				} else if o.Token == "" {
-					return fmt.Errorf("%s is empty; put a long random token in it", tokenFile)
-				}
-			}
-			reload := make(chan os.Signal, 1)
-			signal.Notify(reload, syscall.SIGHUP)
-			if o.Model, o.Reload, o.Log = args[0], reload, slog.New(slog.NewTextHandler(a.log.w, nil)); a.json {
-				o.Log = slog.New(slog.NewJSONHandler(a.log.w, nil))
-			}
-			err := serve.Run(ctx, &o)
-			if errors.Is(err, serve.ErrExposed) {
-				return pipeline.Usagef("%w", err)
-			}
-			return err
-		}),
+		RunE: a.run(func(ctx context.Context, args []string) error { return a.runService(ctx, args[0], o, tokenFile) }),
 	}
 	flags := c.Flags()
 	flags.SortFlags = false
@@ -64,4 +42,35 @@ func (a *app) serve() *cobra.Command {
 	c.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	c.MarkFlagsMutuallyExclusive("token-file", "no-auth")
 	return c
+}
+
+func (a *app) runService(ctx context.Context, modelPath string, o serve.Options, tokenFile string) (err error) {
+	if o.MaxBody < 1 || o.MaxInFlight < 1 || o.Timeout <= 0 {
+		return fault.Optionf("--max-body, --max-in-flight and --timeout must be above 0")
+	}
+	o.Token, err = readToken(tokenFile)
+	if err != nil {
+		return err
+	}
+	reload := make(chan os.Signal, 1)
+	signal.Notify(reload, syscall.SIGHUP)
+	o.Model, o.Reload, o.Voice = modelPath, reload, asFlags
+	o.Log = slog.New(slog.NewTextHandler(a.log.w, nil))
+	if a.json {
+		o.Log = slog.New(slog.NewJSONHandler(a.log.w, nil))
+	}
+	return serve.Run(ctx, &o)
+}
+
+// readToken takes the environment's if there is no file.
+func readToken(path string) (string, error) {
+	if path == "" {
+		return strings.TrimSpace(os.Getenv("RAREBIT_TOKEN")), nil
+	}
+	text, err := os.ReadFile(path)
+	token := strings.TrimSpace(string(text))
+	if err == nil && token == "" {
+		err = fmt.Errorf("%s is empty; put a long random token in it", path)
+	}
+	return token, err
 }

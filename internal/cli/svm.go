@@ -10,9 +10,11 @@ import (
 	"strconv"
 
 	"example.com/rarebit/dataset"
-	"example.com/rarebit/internal/pipeline"
+	"example.com/rarebit/internal/fault"
 	"example.com/rarebit/internal/rawsvm"
+	"example.com/rarebit/internal/report"
 	"example.com/rarebit/internal/safefile"
+	"example.com/rarebit/internal/source"
 	"example.com/rarebit/svm"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -27,7 +29,8 @@ type svmCall struct {
 func (a *app) svm() *cobra.Command {
 	var s svmCall
 	c := &cobra.Command{
-		Use: "svm FILE --lambda L", Args: needs(1, 1, "one file, in LIBSVM, CSV or .npy format"),
+		Use:   "svm FILE --lambda L",
+		Args:  needs(1, 1, "one file, in LIBSVM, CSV or .npy format"),
 		Short: "Train a linear SVM on a matrix as it is, as VLFeat's vl_svmtrain does",
 		Example: `  rarebit svm heart_scale --lambda 0.01 --json > model.json
   rarebit svm x.npy --labels y.npy --lambda 1e-4 --loss logistic --kernel kchi2
@@ -39,10 +42,12 @@ func (a *app) svm() *cobra.Command {
 	flags.StringVar((*string)(&o.Solver), "solver", "sdca", "the `method`: sdca, sgd or none")
 	flags.StringVar((*string)(&o.Loss), "loss", "hinge", "the `loss`: hinge, hinge2, l1, l2 or logistic")
 	flags.Float64Var(&o.Epsilon, "epsilon", 1e-3, "the `tolerance` of the stopping test")
-	flags.Var(wholeNumber(&o.MaxNumIterations, 1), "max-num-iterations", "stop after `N` visits to records (default 10/lambda or 200 epochs, whichever is more)")
+	flags.Var(wholeNumber(&o.MaxNumIterations, 1), "max-num-iterations",
+		"stop after `N` visits to records (default 10/lambda or 200 epochs, whichever is more)")
 	flags.Var(optionalNumber(&o.BiasMultiplier), "bias-multiplier", "the constant feature `B`; 0 for no bias (default 1)")
 	flags.Var(optionalNumber(&o.BiasLearningRate), "bias-learning-rate", "SGD's relative `rate` for the bias (default 0.5)")
-	flags.Var(wholeNumber(&o.DiagnosticFrequency, 1), "diagnostic-frequency", "test for convergence every `N` iterations (default: the number of records)")
+	flags.Var(wholeNumber(&o.DiagnosticFrequency, 1), "diagnostic-frequency",
+		"test for convergence every `N` iterations (default: the number of records)")
 	flags.StringVar(&s.trace, "trace", "", "write a line of JSON for each diagnostic to this `file`")
 	flags.StringVar(&s.ModelPath, "model", "", "start from this `file`: an earlier --json output, or a list of weights")
 	flags.Var(optionalNumber(&s.Bias), "bias", "the starting `bias` (default: the model's, or 0)")
@@ -61,7 +66,7 @@ func (a *app) svm() *cobra.Command {
 	flags.Float64Var(&s.kernelMap.Gamma, "gamma", 1, "the map's `degree` of homogeneity")
 	flags.StringVar((*string)(&s.kernelMap.Window), "window", "rectangular", "the map's `window`: rectangular or uniform")
 	flags.Float64Var(&s.kernelMap.Period, "period", 0, "the map's `period` (default: one that suits the others)")
-	a.readFlags(c, &s.Read)
+	a.readFlags(flags)
 	return c
 }
 
@@ -69,9 +74,10 @@ func (a *app) svm() *cobra.Command {
 func wholeNumber(target *int64, least float64) parsed {
 	return func(text string) error {
 		x, err := strconv.ParseFloat(text, 64)
-		if *target = int64(x); err != nil || x < least || x > 1<<62 || float64(*target) != x {
+		if err != nil || x < least || x > 1<<62 || x != math.Trunc(x) {
 			return fmt.Errorf("give a whole number of %g or more", least)
 		}
+		*target = int64(x)
 		return nil
 	}
 }
@@ -83,7 +89,7 @@ func (s *svmCall) check(flags *pflag.FlagSet) error {
 	}
 	for name, value := range map[string]float64{"gamma": s.kernelMap.Gamma, "period": s.kernelMap.Period} {
 		if flags.Changed(name) && value == 0 {
-			return pipeline.Usagef("--%s is 0; it must be above 0", name)
+			return fault.Optionf("--%s is 0; it must be above 0", name)
 		}
 	}
 	for _, name := range []string{"homkermap", "kernel", "order", "gamma", "window", "period"} {
@@ -92,52 +98,75 @@ func (s *svmCall) check(flags *pflag.FlagSet) error {
 		}
 	}
 	if err := s.Check(); err != nil {
-		return pipeline.Usagef("%w", err)
+		return fault.Optionf("%w", err)
 	}
 	return nil
 }
 
-func (a *app) runSVM(ctx context.Context, path string, s *svmCall, flags *pflag.FlagSet) (err error) {
-	if err := s.check(flags); err != nil {
+// trace writes a line for each diagnostic, to a file that it makes when there is a first one.
+type trace struct {
+	path string
+	file *os.File
+	err  error
+}
+
+func (t *trace) write(info svm.Info) {
+	if t.file == nil && t.err == nil {
+		t.file, t.err = os.Create(t.path)
+	}
+	if t.err == nil {
+		t.err = json.NewEncoder(t.file).Encode(info)
+	}
+}
+
+func (t *trace) close() error {
+	if t.file == nil {
+		return t.err
+	}
+	return cmp.Or(t.err, t.file.Close())
+}
+
+func (a *app) runSVM(ctx context.Context, path string, s *svmCall, flags *pflag.FlagSet) error {
+	o := &a.options
+	var err error
+	s.Read, err = source.ParseOptions(source.Typed{Where: o.Where, Columns: o.Columns, Encoding: o.Encoding, Decimal: o.Decimal, Threads: o.Threads})
+	if err := cmp.Or(err, s.check(flags)); err != nil {
 		return err
 	}
 	if err := safefile.Check([]string{s.trace, s.scores}, path, s.ModelPath, s.LabelsPath, s.WeightsPath); err != nil {
 		return err
 	}
-	if s.Training.Seed, s.Training.Threads, s.Training.Log = a.seed, a.threads, a.log.w; s.trace != "" {
-		var file *os.File
-		var traceErr error
-		s.Training.DiagnosticFunction = func(info svm.Info) {
-			if file == nil && traceErr == nil { // not before there is a line for it
-				file, traceErr = os.Create(s.trace)
-			}
-			if traceErr == nil {
-				traceErr = json.NewEncoder(file).Encode(info)
-			}
-		}
-		defer func() {
-			if err = cmp.Or(err, traceErr); file != nil {
-				err = cmp.Or(err, file.Close())
-			}
-		}()
+	s.Training.Seed, s.Training.Threads = o.Seed, o.Threads
+	s.Training.Log = a.log.w
+	diagnostics := &trace{path: s.trace}
+	if s.trace != "" {
+		s.Training.DiagnosticFunction = diagnostics.write
 	}
-	r, stopped := rawsvm.Train(ctx, path, &s.Options)
+	r, stopped := rawsvm.Train(ctx, source.Arguments(path)[0], &s.Options)
+	traceErr := diagnostics.close()
 	if r == nil {
 		return stopped
 	}
-	if s.scores != "" {
-		var text []byte
-		for _, score := range r.Scores {
-			text = append(strconv.AppendFloat(text, score, 'g', -1, 64), '\n')
-		}
-		if err := safefile.Write(s.scores, text); err != nil {
-			return err
-		}
+	if err := writeScores(s.scores, r.Scores); err != nil {
+		return err
 	}
-	if a.warnOfInput(r.Repairs, nil); !r.Converged && stopped == nil {
+	a.warnOfInput(report.Writer{Voice: asFlags}.Repairs(r.Repairs), nil)
+	if !r.Converged && stopped == nil {
 		a.warn("Training ran out of iterations before it converged; raise --max-num-iterations or --lambda, or scale the data.")
 	}
-	return cmp.Or(a.print(r, func(p *printer) { p.linearModel(r) }), stopped)
+	return cmp.Or(a.print(r, func(p *printer) { p.linearModel(r) }), stopped, traceErr)
+}
+
+// writeScores does nothing without a path.
+func writeScores(path string, scores []float64) error {
+	if path == "" {
+		return nil
+	}
+	var text []byte
+	for _, score := range scores {
+		text = append(strconv.AppendFloat(text, score, 'g', -1, 64), '\n')
+	}
+	return safefile.Write(path, text)
 }
 
 func (p *printer) linearModel(r *rawsvm.Result) {

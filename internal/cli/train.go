@@ -10,133 +10,175 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/rarebit/internal/model"
-	"example.com/rarebit/internal/pipeline"
-	"example.com/rarebit/internal/report"
+	"example.com/rarebit"
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/learn"
+	"example.com/rarebit/internal/report/page"
 	"example.com/rarebit/internal/safefile"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
-// training holds the flags that train, tune and demo share.
-type training struct {
-	pipeline.Options
-	output, page, from string
-}
+// training is the files that train, tune and demo name.
+type training struct{ output, page, from string }
 
-func (a *app) trainingFlags(c *cobra.Command, t *training) {
-	flags := c.Flags()
-	flags.StringVarP(&t.output, "output", "o", "", "the model `file` to write (required)")
-	flags.StringVar(&t.page, "report", "", "also write a report as one HTML `file`")
-	flags.StringVar(&t.Valid, "valid", "", "the validation `period`: a file, a share, a starting time, or none (default 15%)")
-	flags.StringVar(&t.Test, "test", "", "the test `period`, likewise (default: the latest 15%)")
-	flags.Var(lowered(&t.Split), "split", "split by `time` or at random (default time, if there is a clock)")
-	flags.StringVar(&t.Operating.Budget, "budget", "", "set the threshold for this many `alerts`: 100/day, 5/hour or 0.5% (default: the best F1)")
-	flags.Var(optionalShare(&t.Operating.MaxFPR), "max-fpr", "set the threshold for at most this false-positive `rate`")
-	flags.Var(optionalShare(&t.Operating.MinProbability), "min-probability", "alert from this `probability` on")
-	flags.Var(optionalNumber(&t.Operating.MinScore), "min-score", "alert from this raw `score` on")
-	baseRateFlag(flags, &t.BaseRate)
-	flags.Var(lowered(&t.Baseline), "baseline", "the `model` to report beside a network: logistic or none (default logistic)")
-	flags.StringVar(&t.from, "from", "", "continue from an earlier `model`, keeping its features")
-	flags.StringVar(&t.Checkpoint, "checkpoint", "", "keep progress in this `file`, and resume from it if it exists; it is removed at the end")
-	clusterFlag(flags, &t.Options)
-	a.inputFlags(c, &t.Input)
-	featureFlags(flags, &t.Input)
-	t.Settings = pipeline.Settings{}
-	for _, s := range pipeline.AllSettings {
-		flags.Var(parsed(func(text string) error {
-			t.Settings[s.Name] = text
-			return nil
-		}), s.Name, s.Help)
-	}
-}
+// trainer is rarebit.TrainOn or rarebit.Tune.
+type trainer func(context.Context, rarebit.Logs, rarebit.Options) (*rarebit.Detector, *rarebit.Report, error)
 
-// begin checks, before any work, that the results can be saved.
-func (t *training) begin(a *app, paths []string) (err error) {
-	if t.output == "" {
-		return pipeline.Usagef("name the model file to write with -o")
-	}
-	if t.Seed = a.seed; t.from != "" {
-		if t.From, err = model.Load(t.from); err != nil {
-			return err
-		}
-	}
-	if err := t.Check(); err != nil {
-		return err
-	}
-	t.Space = a.space()
-	return cmp.Or(safefile.Check([]string{t.output, t.page, t.Checkpoint}, slices.Concat(paths, []string{t.Valid, t.Test, t.Labels})...), safefile.Check([]string{t.page, t.Checkpoint}, t.from))
-}
-
-// rescue saves the best weights of an interrupted run, under a name that is not in use.
-func (t *training) rescue(ctx context.Context, m *model.Model, cause error) error {
-	if m == nil {
-		return cause
-	}
-	path := t.output + ".interrupted"
-	for n := 2; ; n++ {
-		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || n > 1000 {
-			break
-		}
-		path = fmt.Sprint(t.output, ".interrupted-", n)
-	}
-	if ctx.Err() != nil {
-		cause = errors.New("interrupted")
-	}
-	if err := m.Save(path); err != nil {
-		return fmt.Errorf("%w; %w", cause, err)
-	}
-	return fmt.Errorf("%w; the best weights so far are in %s, and %s was not touched", cause, path, t.output)
-}
+const logsWanted = "one or more files or folders, or - for standard input"
 
 func (a *app) train() *cobra.Command {
 	var t training
 	c := &cobra.Command{
-		Use: "train FILE... -o MODEL", Args: needs(1, many, "one or more files or folders, or - for standard input"),
+		Use:   "train FILE... -o MODEL",
+		Args:  needs(1, many, logsWanted),
 		Short: "Train a detector on labelled logs, and judge it",
 		Long: `Train splits the logs by time, fits a detector to the earliest records, sets its threshold on the
 next ones, and judges it on the latest. Settings without a stated default come from the recipe.`,
 		Example: `  rarebit train flows.csv -o flows.rarebit
   rarebit train logs/ --test 2026-03-11 --budget 100/day --report report.html -o flows.rarebit
   rarebit train flows.csv --recipe plain --hidden 256,256 --optimizer momentum -o flows.rarebit`,
-		RunE: a.run(func(ctx context.Context, paths []string) error { return a.runTraining(ctx, paths, &t) }),
+		RunE: a.run(func(ctx context.Context, paths []string) error { return a.runTraining(ctx, paths, &t, rarebit.TrainOn) }),
 	}
-	a.trainingFlags(c, &t)
+	a.trainingFlags(c.Flags(), &t)
 	return c
 }
 
-func (a *app) runTraining(ctx context.Context, paths []string, t *training) error {
-	if err := t.begin(a, paths); err != nil {
+func (a *app) tune() *cobra.Command {
+	var t training
+	c := &cobra.Command{
+		Use:   "tune FILE... -o MODEL",
+		Args:  needs(1, many, logsWanted),
+		Short: "Train several settings, and keep the best on the validation period",
+		Long: `Tune takes every flag of train. With --try it trains each combination from the same initial weights.
+Without, it searches networks and linear models until the time limit. Only the winner sees the test period.`,
+		Example: `  rarebit tune flows.csv --time-limit 30s -o flows.rarebit
+  rarebit tune flows.csv --try optimizer=sgd,momentum,adam --try hidden=64,64x64 --report trials.html -o flows.rarebit`,
+		RunE: a.run(func(ctx context.Context, paths []string) error { return a.runTraining(ctx, paths, &t, rarebit.Tune) }),
+	}
+	flags, o := c.Flags(), &a.options
+	flags.Var(repeated(&o.Try), "try", "a setting and its `values`, such as dropout=0,0.5 or hidden=64,64x64; may be repeated")
+	flags.DurationVar(&o.TimeLimit, "time-limit", 0, "end after this `time`, such as 30s (default 1m for a search, none with --try)")
+	flags.Var(atLeastOne(&o.Trials), "trials", "end a search after `N` trials, with no time limit unless one is given (default 120)")
+	a.trainingFlags(flags, &t)
+	return c
+}
+
+func (a *app) trainingFlags(flags *pflag.FlagSet, t *training) {
+	o := &a.options
+	flags.StringVarP(&t.output, "output", "o", "", "the model `file` to write (required)")
+	flags.StringVar(&t.page, "report", "", "also write a report as one HTML `file`")
+	flags.StringVar(&o.Valid, "valid", "", "the validation `period`: a file, a share, a starting time, or none (default 15%)")
+	flags.StringVar(&o.Test, "test", "", "the test `period`, likewise (default: the latest 15%)")
+	flags.StringVar(&o.Split, "split", "", "split by `time` or at random (default time, if there is a clock)")
+	flags.StringVar(&o.Budget, "budget", "", "set the threshold for this many `alerts`: 100/day, 5/hour or 0.5% (default: the best F1)")
+	flags.Var(optionalShare(&o.MaxFPR), "max-fpr", "set the threshold for at most this false-positive `rate`")
+	flags.Var(optionalShare(&o.MinProbability), "min-probability", "alert from this `probability` on")
+	flags.Var(optionalNumber(&o.MinScore), "min-score", "alert from this raw `score` on")
+	a.baseRateFlag(flags)
+	flags.StringVar(&o.Baseline, "baseline", "", "the `model` to report beside a network: logistic or none (default logistic)")
+	flags.StringVar(&t.from, "from", "", "continue from an earlier `model`, keeping its features")
+	flags.StringVar(&o.Checkpoint, "checkpoint", "", "keep progress in this `file`, and resume from it if it exists; it is removed at the end")
+	flags.StringVar(&o.Cluster, "cluster", "", "")
+	flags.Lookup("cluster").Hidden = true
+	a.labelFlags(flags)
+	a.featureFlags(flags)
+	o.Settings = map[string]string{}
+	for _, setting := range learn.All {
+		flags.Var(parsed(func(text string) error {
+			o.Settings[setting.Name] = text
+			return nil
+		}), setting.Name, setting.Help)
+	}
+}
+
+func (a *app) runTraining(ctx context.Context, paths []string, t *training, train trainer) error {
+	o := a.options
+	if err := t.checkOutputs(paths, &o); err != nil {
 		return err
 	}
-	bar := a.progress("training")
-	t.OnEpoch = bar.epoch
-	m, r, err := pipeline.Train(ctx, paths, &t.Options)
-	if bar.close(); err != nil {
-		return t.rescue(ctx, m, err)
+	if t.from != "" {
+		var err error
+		o.From, err = rarebit.Load(t.from)
+		if err != nil {
+			return err
+		}
 	}
-	if err := a.save(t, m, r, nil); err != nil {
+	collectOften()
+	bar := a.progress()
+	o.OnProgress = bar.show
+	d, r, err := train(ctx, rarebit.FromFiles(paths...), o)
+	bar.close()
+	if err != nil {
+		return t.rescue(ctx, d, err)
+	}
+	if err := a.save(t, d, r.Details); err != nil {
 		return err
 	}
-	return a.print(r, func(p *printer) {
-		p.training(r, m)
+	return a.print(r.Details, func(p *printer) {
+		p.trials(r.Details.Trials)
+		p.training(r.Details, d.Describe())
 		p.saved(t)
 	})
 }
 
+// checkOutputs finds out, before any work, whether the results can be saved.
+func (t *training) checkOutputs(paths []string, o *rarebit.Options) error {
+	if t.output == "" {
+		return fault.Optionf("name the model file to write with -o")
+	}
+	logs := slices.Concat(paths, []string{o.Valid, o.Test, o.Labels})
+	return cmp.Or(
+		safefile.Check([]string{t.output, t.page, o.Checkpoint}, logs...),
+		safefile.Check([]string{t.page, o.Checkpoint}, t.from), // the new model may replace the earlier one
+	)
+}
+
+// rescue saves the best weights of an interrupted run, under a name that is not in use.
+func (t *training) rescue(ctx context.Context, d *rarebit.Detector, cause error) error {
+	const mostNames = 1000
+	if d == nil {
+		return cause
+	}
+	path := t.output + ".interrupted"
+	for n := 2; n <= mostNames; n++ {
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		path = fmt.Sprint(t.output, ".interrupted-", n)
+	}
+	if ctx.Err() != nil {
+		cause = errInterrupted
+	}
+	if err := d.Save(path); err != nil {
+		return fmt.Errorf("%w; %w", cause, err)
+	}
+	return fmt.Errorf("%w; the best weights so far are in %s, and %s was not touched", cause, path, t.output)
+}
+
 // save writes the model and the report, and passes on the notes.
-func (a *app) save(t *training, m *model.Model, r *pipeline.Report, runs []report.Run) error {
-	if err := m.Save(t.output); err != nil {
+func (a *app) save(t *training, d *rarebit.Detector, r *rarebit.Details) error {
+	if err := d.Save(t.output); err != nil {
 		return err
 	}
-	if info, err := os.Stat(t.Checkpoint); err == nil && info.Mode().IsRegular() {
-		os.Remove(t.Checkpoint)
+	if info, err := os.Stat(a.options.Checkpoint); err == nil && info.Mode().IsRegular() {
+		os.Remove(a.options.Checkpoint)
 	}
-	a.warnOfInput(r.Repairs, r.Surprises)
-	if a.warn(r.Notes...); t.page == "" {
+	a.warnOfInput(r.Repairs, r.Unseen)
+	a.warn(r.Notes...)
+	if t.page == "" {
 		return nil
 	}
-	page := report.Page{Judgement: report.OfTraining(r), Command: commandLine(), Note: r.Note, Notes: r.Notes, Repairs: r.Repairs, Model: m, Training: r, Runs: runs}
-	if err := page.Write(t.page); err != nil {
+	p := page.Page{
+		Judgement: r.Judgement(),
+		Command:   commandLine(),
+		Note:      r.Note,
+		Notes:     r.Notes,
+		Repairs:   r.Repairs,
+		Model:     d.Describe(),
+		Training:  r,
+	}
+	if err := p.Write(t.page); err != nil {
 		return fmt.Errorf("the model is in %s, but the report failed: %w", t.output, err)
 	}
 	return nil
@@ -152,9 +194,10 @@ func (p *printer) saved(t *training) {
 
 // commandLine spells the call so that a shell would repeat it.
 func commandLine() string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:%@"
 	words := []string{"rarebit"}
 	for _, arg := range os.Args[1:] {
-		if arg == "" || strings.Trim(arg, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:%@") != "" {
+		if arg == "" || strings.Trim(arg, plain) != "" {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}
 		words = append(words, arg)

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/rarebit"
 	"example.com/rarebit/internal/metric"
-	"example.com/rarebit/internal/model"
-	"example.com/rarebit/internal/pipeline"
 	"example.com/rarebit/internal/report"
+	"example.com/rarebit/internal/schema"
 )
 
 // minute shortens an RFC 3339 time.
@@ -18,7 +18,23 @@ func minute(stamp string) string {
 	return strings.Replace(stamp[:min(len(stamp), len("2006-01-02T15:04"))], "T", " ", 1)
 }
 
-func (p *printer) training(r *pipeline.Report, m *model.Model) {
+func (p *printer) trials(trials []rarebit.Trial) {
+	const listed = 10
+	if len(trials) == 0 {
+		return
+	}
+	rows := [][]string{{"validation AP", "outcome", "settings"}}
+	for k, trial := range trials {
+		if k < listed || trial.IsChosen {
+			rows = append(rows, []string{trial.ValidAP.String(), trial.Outcome, trial.Name()})
+		}
+	}
+	p.linef("%s", p.emphasis(fmt.Sprintf("Trials: %d, best first", len(trials))))
+	p.table("rll", rows)
+	p.linef("")
+}
+
+func (p *printer) training(r *rarebit.Details, m *rarebit.Description) {
 	if r.Note != "" {
 		p.linef("%s\n", r.Note)
 	}
@@ -30,52 +46,50 @@ func (p *printer) training(r *pipeline.Report, m *model.Model) {
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		p.linef("  Not used, as %s: %s", reason, brief(byReason[reason], 6))
 	}
-	rows := [][]string{{"", "records", "attacks", ""}}
-	for k, t := range []pipeline.Tally{r.Splits.Train, r.Splits.Valid, r.Splits.Test} {
-		if rows = append(rows, []string{[]string{"training", "validation", "test"}[k], count(t.Records), count(t.Attacks), ""}); t.From != "" {
-			rows[k+1][3] = minute(t.From) + " to " + minute(t.To)
-		}
-	}
 	p.linef("")
-	p.table("lrrl", rows)
-	p.linef("\n%s Trained in %.2g s.", report.Describe(m, &r.Training), r.Training.Seconds)
-
-	j := report.OfTraining(r)
-	if j.Evaluation == nil {
-		return
+	p.table("lrrl", [][]string{
+		{"", "records", "attacks", ""},
+		periodRow("training", r.Splits.Train),
+		periodRow("validation", r.Splits.Valid),
+		periodRow("test", r.Splits.Test),
+	})
+	p.linef("\n%s Trained in %.2g s.", report.Describe(m, &r.Course), r.Course.Seconds)
+	if j := r.Judgement(); j.Evaluation != nil {
+		p.verdict(j)
 	}
-	p.verdict(j)
+}
+
+func periodRow(name string, t schema.Tally) []string {
+	span := ""
+	if t.From != "" {
+		span = minute(t.From) + " to " + minute(t.To)
+	}
+	return []string{name, count(t.Records), count(t.Attacks), span}
 }
 
 func (p *printer) verdict(j *report.Judgement) {
-	p.linef("\n%s", p.emphasis(j.Title))
-	for _, sentence := range j.Sentences() {
-		p.linef("  %s", sentence)
-	}
+	p.section(j.Title, j.Sentences())
 	p.families(j.Evaluation)
-	if len(j.Audit.Warnings) > 0 {
-		p.linef("\n%s", p.emphasis("Audit"))
-	}
-	for _, warning := range j.Audit.Warnings {
-		p.linef("  %s", warning)
-	}
+	p.section("Audit", j.Audit.Warnings)
 }
 
+// families lists the largest ones, whether training saw them or not.
 func (p *printer) families(e *metric.Evaluation) {
 	const listed = 10
 	names := report.FamilyOrder(e)
 	if len(names) == 0 {
 		return
 	}
-	// The largest families are listed, whether seen or not.
-	largest := slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return cmp.Compare(e.Families[b].Records, e.Families[a].Records) })
-	shown := largest[:min(len(largest), listed)]
+	bySize := func(a, b string) int { return cmp.Compare(e.Families[b].Records, e.Families[a].Records) }
+	largest := slices.SortedStableFunc(slices.Values(names), bySize)[:min(len(names), listed)]
 	rows := [][]string{{"family", "records", "recall", "in top 100", ""}}
 	for _, name := range names {
-		if f := e.Families[name]; slices.Contains(shown, name) {
-			if rows = append(rows, []string{name, count(f.Records), f.Recall.Percent(), f.InTop.Percent(), ""}); f.Seen != nil && !*f.Seen {
-				rows[len(rows)-1][4] = "NOT SEEN IN TRAINING"
-			}
+		f, remark := e.Families[name], ""
+		if report.IsUnseen(f) {
+			remark = "NOT SEEN IN TRAINING"
+		}
+		if slices.Contains(largest, name) {
+			rows = append(rows, []string{name, count(f.Records), f.Recall.Percent(), f.InTop.Percent(), remark})
 		}
 	}
 	if len(names) > listed {

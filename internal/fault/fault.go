@@ -133,12 +133,16 @@ var ForGo Voice = func(name, value string) string {
 
 var braces = regexp.MustCompile(`\{([A-Za-z][\w-]*(?:\(\))?)(?:=([^{}]+))?\}`)
 
-// Sprintf is fmt.Sprintf, with the options spelled in this voice.
-func (v Voice) Sprintf(format string, args ...any) string {
-	format = braces.ReplaceAllStringFunc(format, func(option string) string {
+// Spell replaces the options in a text of our own.
+func (v Voice) Spell(text string) string {
+	return braces.ReplaceAllStringFunc(text, func(option string) string {
 		parts := braces.FindStringSubmatch(option)
 		return v(parts[1], parts[2])
 	})
+}
+
+// Sprintf is fmt.Sprintf, with the options spelled in this voice.
+func (v Voice) Sprintf(format string, args ...any) string {
 	args = slices.Clone(args)
 	for k, arg := range args {
 		switch arg := arg.(type) {
@@ -148,7 +152,7 @@ func (v Voice) Sprintf(format string, args ...any) string {
 			args[k] = v.Error(arg)
 		}
 	}
-	return fmt.Sprintf(strings.ReplaceAll(format, "%w", "%v"), args...)
+	return fmt.Sprintf(strings.ReplaceAll(v.Spell(format), "%w", "%v"), args...)
 }
 
 // Error returns the message of err, with the options spelled in this voice.

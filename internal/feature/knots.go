@@ -53,14 +53,15 @@ func (t *knotTable) place(z []float32, below, index []int32, value []float32) (n
 	segments := t.segments
 	below, value = below[:len(z)], value[:len(index)]
 	for _, c := range t.columns {
-		if x := z[c.number]; x == x {
+		if x := z[c.number]; x == x { // not NaN
 			k := below[c.number]
 			s := segments[c.segment+k]
 			bits := math.Float32bits((x - s.start) * s.inverse)
 			bits &^= uint32(int32(bits) >> 31) // 0 if negative, without a branch
 			along := math.Float32frombits(bits)
-			index[n+1], value[n+1], index[n], value[n] = c.input+k+1, along, c.input+k, 1-along
-			n += 1 + int((bits+math.MaxInt32)>>31)
+			index[n+1], value[n+1] = c.input+k+1, along
+			index[n], value[n] = c.input+k, 1-along
+			n += 1 + int((bits+math.MaxInt32)>>31) // the second entry counts unless its weight is 0, without a branch
 		}
 	}
 	return n

@@ -6,55 +6,97 @@ import (
 	"sync"
 
 	"example.com/rarebit/dataset"
+	"example.com/rarebit/internal/cell"
 	"example.com/rarebit/internal/kernel"
-	"example.com/rarebit/internal/table"
+	"example.com/rarebit/internal/parallel"
+	"example.com/rarebit/internal/spill"
+	"example.com/rarebit/internal/store"
 )
+
+// Bound is an encoder tied to every batch of a table. Goroutines may share it.
+type Bound struct {
+	*Layout
+	Table    *store.Table
+	bindings []Binding
+}
+
+// BindTable finds the encoder's columns in a table, and the categories of its texts.
+func (e *Encoder) BindTable(t *store.Table, twins []string) (*Bound, error) {
+	batches := t.Batches()
+	b := &Bound{Layout: e.Layout(t.Fields, twins), Table: t, bindings: make([]Binding, len(batches))}
+	starts := make([]int, len(batches)+1)
+	for k, batch := range batches {
+		starts[k+1] = starts[k] + b.texts(&batch.Batch)
+	}
+	places, err := spill.Make[int16](t.Space, starts[len(batches)])
+	if err != nil {
+		return nil, err
+	}
+	featureStarts := make([]int32, len(batches)*len(e.categories))
+	parallel.Each(t.Threads, len(batches), func(_, k int) {
+		t.Space.Trim()
+		b.bindings[k] = Binding{places: places[starts[k]:starts[k]], starts: featureStarts[k*len(e.categories):][:0]}
+		b.bindings[k].Bind(b.Layout, &batches[k].Batch)
+	})
+	return b, nil
+}
+
+// Record returns record i of the table.
+func (b *Bound) Record(i int32) Record {
+	batch, row := b.Table.Locate(i)
+	return b.bindings[batch].Record(row)
+}
 
 // View is the encoded form of some records of a table. Rows are encoded as they are read.
 type View struct {
-	binding *Binding
-	table   *table.Table
-	rows    []int32 // nil if they are all
-	count   int
+	bound *Bound
+	rows  []int32 // nil if they are all
 }
 
-// View returns the given records of t as a matrix.
-func (e *Encoder) View(t *table.Table, rows []int32) *View {
-	return &View{e.Bind(t.Layout()), t, rows, len(rows)}
-}
-
-// ViewAll returns all records of t as a matrix.
-func (e *Encoder) ViewAll(t *table.Table) *View { return &View{e.Bind(t.Layout()), t, nil, t.Rows} }
+// View returns the given records as a matrix, or all if rows is nil.
+func (b *Bound) View(rows []int32) *View { return &View{bound: b, rows: rows} }
 
 // Shape implements dataset.Matrix.
 func (v *View) Shape() dataset.Shape {
-	return dataset.Shape{Rows: v.count, Cols: v.binding.width, DenseCols: len(v.binding.numbers)}
+	e := v.bound.Encoder
+	shape := dataset.Shape{Rows: len(v.rows), Cols: e.width, DenseCols: len(e.numbers.features)}
+	if v.rows == nil {
+		shape.Rows = v.bound.Table.Rows
+	}
+	return shape
 }
+
+var recordBuffers = sync.Pool{New: func() any { return new([]Record) }}
 
 // Read implements dataset.Matrix.
 func (v *View) Read(dst *dataset.Block[float32], rows []int32) {
-	buffer := recordBuffers.Get().(*[]table.Record) //nolint:forcetypeassert // New makes these
+	buffer := recordBuffers.Get().(*[]Record) //nolint:forcetypeassert // New makes these
 	defer recordBuffers.Put(buffer)
-	records, touched := slices.Grow((*buffer)[:0], len(rows))[:len(rows)], table.Cell(0)
+	records := slices.Grow((*buffer)[:0], len(rows))[:len(rows)]
+	*buffer = records
 	for k, i := range rows {
 		if v.rows != nil {
 			i = v.rows[i]
 		}
-		records[k] = v.table.Record(int(i))
+		records[k] = v.bound.Record(i)
 	}
-	for k := range records { // lets the cache misses of scattered records overlap
-		for c := 0; c < len(records[k].Cells); c += kernel.Lanes {
-			touched |= records[k].Cells[c]
-		}
-	}
-	runtime.KeepAlive(touched)
-	*buffer = records
-	v.binding.Encode(dst, records, nil)
+	touch(records)
+	v.bound.Encoder.Encode(dst, records, nil)
 }
 
-var recordBuffers = sync.Pool{New: func() any { return new([]table.Record) }}
+// touch reads a cell of each cache line, which lets the misses of scattered records overlap.
+func touch(records []Record) {
+	var all cell.Cell
+	for k := range records {
+		for c := 0; c < len(records[k].Cells); c += kernel.Lanes {
+			all |= records[k].Cells[c]
+		}
+	}
+	runtime.KeepAlive(all)
+}
 
 // Bytes estimates the memory that the rows would take if they were stored.
 func (v *View) Bytes() int {
-	return v.count * (4*len(v.binding.numbers) + 8*v.binding.entries + 8)
+	shape := v.Shape()
+	return shape.Rows * (4*shape.DenseCols + 8*v.bound.Encoder.entries + 8)
 }

@@ -129,10 +129,12 @@ func (n Name) IsCode() bool {
 // IsVersion is true where 1.10 is not 1.1.
 func (n Name) IsVersion() bool { return versionWords[n.last] }
 
-// IsIdentifier is true for ids and row numbers.
-func (n Name) IsIdentifier() bool {
-	return identifierWords[n.last] && !n.IsCode() || n.previous == "" && (n.last == "" || rowNumberNames[n.last]) ||
-		n.folded == "frame.number"
+// IsIdentifier is true for ids.
+func (n Name) IsIdentifier() bool { return identifierWords[n.last] && !n.IsCode() }
+
+// IsIndex is true for the names of row numbers, and of whatever pandas took for its index.
+func (n Name) IsIndex() bool {
+	return n.previous == "" && (n.last == "" || rowNumberNames[n.last]) || n.folded == "frame.number"
 }
 
 // Addresses and ports.

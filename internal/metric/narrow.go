@@ -25,6 +25,9 @@ func Narrow(space *spill.Space, scores []float64, threshold *float64) ([]float32
 		}
 	}
 	if exact {
+		if threshold != nil && float64(float32(*threshold)) < *threshold {
+			*threshold = float64(justAbove(float32(*threshold)))
+		}
 		return narrow, nil
 	}
 

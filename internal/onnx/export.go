@@ -2,17 +2,16 @@
 package onnx
 
 import (
-	"errors"
+	"fmt"
 	"math"
-	"slices"
 
+	"example.com/rarebit/internal/fault"
 	"example.com/rarebit/internal/feature"
 	"example.com/rarebit/internal/model"
-	"example.com/rarebit/internal/table"
 	"example.com/rarebit/mlp"
 )
 
-// exporter builds the first layer as a sum of terms, one for each kind of input.
+// exporter builds the members' first layers, side by side, as a sum of terms: one for each kind of input.
 type exporter struct {
 	graph
 	encoder *feature.Encoder
@@ -21,35 +20,85 @@ type exporter struct {
 	terms   []string
 }
 
-// Export returns the model as an ONNX file. Each column is an input of shape [N, 1]: float with NaN for a
-// missing value, or string. The outputs score, probability and alert have shape [N].
+// Export returns the model as an ONNX file. Each column is an input of shape [N, 1]: float or double with NaN for
+// a missing value, or string. The outputs score, probability and alert have shape [N].
 func Export(m *model.Model) ([]byte, error) {
-	layers := m.Network.Layers()
-	x := &exporter{graph: graph{taken: map[string]bool{"score": true, "probability": true, "alert": true}}, encoder: m.Encoder, first: layers[0]}
-	for k := range m.Encoder.Features {
-		f, dataType := &m.Encoder.Features[k], typeString
-		if f.IsNumber() || numericCategories(f) != nil {
-			dataType = typeFloat
+	var networks []*mlp.Network
+	for _, member := range m.Members {
+		layered, ok := member.Predictor.(model.Layered)
+		if !ok {
+			return nil, fmt.Errorf("a member of the kind %s cannot be exported", member.Shape().Kind)
 		}
-		x.inputs = append(x.inputs, x.declare(inputField, x.name(f.Name), dataType, 1))
+		networks = append(networks, layered.Network)
+	}
+	x := &exporter{encoder: m.Encoder, first: firstLayers(networks)}
+	x.taken = map[string]bool{"score": true, "probability": true, "alert": true}
+	for k := range m.Encoder.Features {
+		f := &m.Encoder.Features[k]
+		x.inputs = append(x.inputs, x.declare(inputField, x.name(f.Name), x.inputType(f), 1))
 	}
 	x.numbers()
 	x.categories()
 	x.indexed()
+	mean := x.members(networks, x.op("Sum", append(x.terms, x.vector(x.first.Bias))...))
 
-	h := x.op("Sum", append(x.terms, x.vector(x.first.Bias))...)
-	activation := map[mlp.Activation]string{mlp.ReLU: "Relu", mlp.Tanh: "Tanh", mlp.Sigmoid: "Sigmoid"}[m.Network.Activation()]
-	for _, l := range layers[1:] {
-		h = x.op("Gemm", x.op(activation, h), x.floats(l.Weights, l.Inputs, l.Outputs), x.vector(l.Bias))
-	}
-	score := x.nodeTo(x.declare(outputField, "score", typeFloat), "Reshape", []string{h, x.ints(-1)})
-	logit := x.op("Add", x.op("Mul", score, x.scalar(float32(m.Calibration.Slope))), x.scalar(float32(m.Calibration.Offset)))
+	score := x.nodeTo(x.declare(outputField, "score", typeFloat), "Reshape", []string{mean, x.ints(-1)})
+	sloped := x.op("Mul", score, x.scalar(float32(m.Calibration.Slope)))
+	logit := x.op("Add", sloped, x.scalar(float32(m.Calibration.Offset)))
 	x.nodeTo(x.declare(outputField, "probability", typeFloat), "Sigmoid", []string{logit})
 	x.nodeTo(x.declare(outputField, "alert", typeBool), "GreaterOrEqual", []string{score, x.scalar(m.Threshold)})
 	if len(x.message) >= math.MaxInt32 {
-		return nil, errors.New("the graph is over ONNX's limit of 2 GiB; train a smaller network")
+		return nil, fault.Of(fault.ErrLimit, "the graph is over ONNX's limit of 2 GiB; train a smaller network")
 	}
 	return x.model(m.Note), nil
+}
+
+func (x *exporter) inputType(f *feature.Feature) int {
+	switch {
+	case f.Origin != 0:
+		return typeDouble
+	case f.IsNumber() || x.floatKeys(f) != nil:
+		return typeFloat
+	}
+	return typeString
+}
+
+// firstLayers joins the first layers of networks that share their inputs.
+func firstLayers(networks []*mlp.Network) mlp.Layer {
+	var joined mlp.Layer
+	var layers []mlp.Layer
+	for _, network := range networks {
+		layer := network.Layers()[0]
+		layers = append(layers, layer)
+		joined.Inputs = layer.Inputs
+		joined.Outputs += layer.Outputs
+		joined.Bias = append(joined.Bias, layer.Bias...)
+	}
+	for input := range joined.Inputs {
+		for _, layer := range layers {
+			joined.Weights = append(joined.Weights, layer.Weights[input*layer.Outputs:][:layer.Outputs]...)
+		}
+	}
+	return joined
+}
+
+var activations = map[mlp.Activation]string{mlp.ReLU: "Relu", mlp.Tanh: "Tanh", mlp.Sigmoid: "Sigmoid"}
+
+// members takes each network on from its part of the first layers' outputs, and returns the mean of their scores.
+func (x *exporter) members(networks []*mlp.Network, firstOutputs string) string {
+	var scores []string
+	from := int64(0)
+	for _, network := range networks {
+		layers := network.Layers()
+		to := from + int64(layers[0].Outputs)
+		h := x.op("Slice", firstOutputs, x.ints(from), x.ints(to), x.ints(1))
+		for _, l := range layers[1:] {
+			h = x.op("Gemm", x.op(activations[network.Activation()], h), x.floats(l.Weights, l.Inputs, l.Outputs), x.vector(l.Bias))
+		}
+		scores = append(scores, h)
+		from = to
+	}
+	return x.op("Mean", scores...)
 }
 
 // rows returns the first layer's weights for count inputs.
@@ -80,112 +129,6 @@ func (x *exporter) signedLog(values string) string {
 	return x.op("Mul", x.op("Sign", values), x.opWith("Cast", "to", typeFloat, log))
 }
 
-func (x *exporter) numbers() {
-	var inputs []string
-	var features []*feature.Feature
-	var logged []bool
-	var mean, scale, flagWeights []float32
-	var flagged []int64
-	for k := range x.encoder.Features {
-		if f := &x.encoder.Features[k]; f.IsNumber() {
-			if f.FlagMissing {
-				flagged, flagWeights = append(flagged, int64(len(inputs))), append(flagWeights, x.rows(f.First()+len(f.Knots), 1)...)
-			}
-			inputs, features, logged, mean, scale = append(inputs, x.inputs[k]), append(features, f), append(logged, f.Log), append(mean, f.Mean), append(scale, f.Scale)
-		}
-	}
-	if inputs == nil {
-		return
-	}
-	values, isMissing := x.withoutNaN(x.opWith("Concat", "axis", 1, inputs...))
-	values = x.op("Where", x.constant(typeBool, logged, len(logged)), x.signedLog(values), values)
-	z := x.clip(x.op("Mul", x.op("Sub", values, x.vector(mean)), x.vector(scale)), -feature.Limit, feature.Limit)
-	x.addProduct(x.op("Where", isMissing, x.scalar(0), x.clip(z, -x.encoder.Clip, x.encoder.Clip)), x.rows(0, len(inputs)))
-	if flagged != nil {
-		x.addProduct(x.columns(x.opWith("Cast", "to", typeFloat, isMissing), flagged), flagWeights)
-	}
-	x.knots(features, z, isMissing)
-}
-
-// knots gives each knot the weight of a triangle: 1 on it, and 0 from its neighbours on.
-func (x *exporter) knots(features []*feature.Feature, z, isMissing string) {
-	var owner []int64
-	var knots, rise, fall, weights []float32
-	for j, f := range features {
-		for k, knot := range f.Knots {
-			var up, down float32 // flat beyond the ends
-			if k > 0 {
-				up = 1 / (knot - f.Knots[k-1])
-			}
-			if k+1 < len(f.Knots) {
-				down = -1 / (f.Knots[k+1] - knot)
-			}
-			owner, knots, rise, fall = append(owner, int64(j)), append(knots, knot), append(rise, up), append(fall, down)
-		}
-		weights = append(weights, x.rows(f.First(), len(f.Knots))...)
-	}
-	if owner == nil {
-		return
-	}
-	distance := x.op("Sub", x.columns(z, owner), x.vector(knots))
-	drop := x.clip(x.op("Min", x.op("Mul", distance, x.vector(rise)), x.op("Mul", distance, x.vector(fall))), -1, 0)
-	x.addProduct(x.op("Where", x.columns(isMissing, owner), x.scalar(0), x.op("Add", drop, x.scalar(1))), weights)
-}
-
-// noNumber stands for NaN as a key.
-const noNumber = -math.MaxFloat32
-
-// numericCategories returns the categories as numbers, or nil if one is text.
-func numericCategories(f *feature.Feature) []float32 {
-	var keys []float32
-	for _, name := range f.Categories {
-		value, ok := table.ParseValue(name)
-		if !ok {
-			return nil
-		}
-		if math.IsNaN(value) {
-			value = noNumber
-		}
-		keys = append(keys, float32(value))
-	}
-	return keys
-}
-
-func (x *exporter) categories() {
-	for k := range x.encoder.Features {
-		f := &x.encoder.Features[k]
-		if f.IsNumber() {
-			continue
-		}
-		n, input := len(f.Categories), x.inputs[k]
-		weights := slices.Concat(x.rows(f.First(), n), make([]float32, x.first.Outputs)) // the last row is for any other value
-		if f.HasOther {
-			copy(weights, x.rows(f.First(), n+1))
-		}
-		var keys message
-		var places []int
-		if numbers := numericCategories(f); numbers != nil {
-			input, keys = x.op("Where", x.op("IsNaN", input), x.scalar(noNumber), input), attribute("keys_floats", numbers)
-			for place := range n {
-				places = append(places, place)
-			}
-		} else {
-			var texts []string
-			for text, place := range f.Texts() {
-				texts, places = append(texts, text), append(places, place)
-			}
-			for place, name := range f.Categories {
-				for _, spelling := range table.Spellings(name) {
-					texts, places = append(texts, spelling), append(places, place)
-				}
-			}
-			keys = attribute("keys_strings", texts)
-		}
-		place := x.nodeTo(x.fresh(), "LabelEncoder", []string{x.op("Reshape", input, x.ints(-1))}, keys, attribute("values_int64s", places), attribute("default_int64", n))
-		x.terms = append(x.terms, x.op("Gather", x.floats(weights, n+1, x.first.Outputs), place))
-	}
-}
-
 // indexed takes LIBSVM features as one dense input, in which column i holds index i.
 func (x *exporter) indexed() {
 	e := x.encoder.Indexed
@@ -196,6 +139,8 @@ func (x *exporter) indexed() {
 	for k, index := range e.Index {
 		used[k] = int64(index)
 	}
-	values, _ := x.withoutNaN(x.columns(x.declare(inputField, x.name("features"), typeFloat, int(used[len(used)-1])+1), used))
-	x.addProduct(x.clip(x.op("Mul", x.signedLog(values), x.vector(e.Scale)), -feature.Limit, feature.Limit), x.rows(e.First(), len(used)))
+	input := x.declare(inputField, x.name("features"), typeFloat, int(used[len(used)-1])+1)
+	values, _ := x.withoutNaN(x.columns(input, used))
+	scaled := x.op("Mul", x.signedLog(values), x.vector(e.Scale))
+	x.addProduct(x.clip(scaled, -feature.Limit, feature.Limit), x.rows(e.First(), len(used)))
 }

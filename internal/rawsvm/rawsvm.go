@@ -13,13 +13,14 @@ import (
 	"strings"
 
 	"example.com/rarebit/dataset"
-	"example.com/rarebit/internal/table"
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/source"
 	"example.com/rarebit/svm"
 )
 
 // Options are the inputs of one call.
 type Options struct {
-	Read     table.Options
+	Read     source.Options
 	Training svm.Options
 	Lambda   float64
 
@@ -44,7 +45,7 @@ type Result struct {
 	KernelMap  *dataset.KernelMap `json:"homkermap,omitempty"`
 
 	Scores  []float64      `json:"-"`
-	Repairs map[string]int `json:"-"`
+	Repairs source.Repairs `json:"-"`
 }
 
 // start is what a model's file gives.
@@ -78,9 +79,11 @@ func readStart(ctx context.Context, path string) (s start, err error) {
 		return s, nil
 	}
 	text, err := os.ReadFile(path)
-	switch text = bytes.TrimSpace(text); {
-	case err != nil:
+	if err != nil {
 		return s, err
+	}
+	text = bytes.TrimSpace(text)
+	switch {
 	case bytes.HasPrefix(text, []byte("{")):
 		err = json.Unmarshal(text, &s)
 	case bytes.HasPrefix(text, []byte("[")):
@@ -89,54 +92,90 @@ func readStart(ctx context.Context, path string) (s start, err error) {
 		s.W, err = readList(ctx, path)
 		return s, err
 	}
-	if err != nil || s.W == nil || s.FirstIndex != nil && *s.FirstIndex&^1 != 0 {
-		return s, fmt.Errorf("%s: this is not the output of `rarebit svm --json`; give that, or a list of weights", path)
+	if err != nil || s.W == nil || s.FirstIndex != nil && *s.FirstIndex != 0 && *s.FirstIndex != 1 {
+		return s, fmt.Errorf("%s: this is not the JSON output of an earlier call; give that, or a list of weights", path)
 	}
 	return s, nil
 }
 
-// Train reads the file and trains on it. If ctx is cancelled, it returns the model so far with the context's error.
-func Train(ctx context.Context, path string, o *Options) (*Result, error) {
+// kernelMap returns the map that the options give, or else the model's, with its defaults filled in. It may be nil.
+func (o *Options) kernelMap(from *start) (*dataset.KernelMap, error) {
+	given := cmp.Or(o.KernelMap, from.KernelMap)
+	if given == nil {
+		return nil, nil
+	}
+	resolved, err := given.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	if from.FirstIndex != nil && o.KernelMap != nil && !reflect.DeepEqual(&resolved, from.KernelMap) {
+		return nil, fmt.Errorf("%s was trained with another kernel map, or none; leave the map's flags out, as the model holds its own", o.ModelPath)
+	}
+	return &resolved, nil
+}
+
+// training returns the solver's options, starting from a model.
+func (o *Options) training(ctx context.Context, from *start) (training svm.Options, err error) {
+	training = o.Training
+	training.Model = from.W
+	training.Bias = *cmp.Or(o.Bias, &from.B)
+	training.StartingIteration = *cmp.Or(o.StartingIteration, &from.Iterations)
+	if o.WeightsPath != "" {
+		training.Weights, err = readList(ctx, o.WeightsPath)
+	}
+	return training, err
+}
+
+// Train reads a file and trains on it. If ctx is cancelled, it returns the model so far with the context's error.
+func Train(ctx context.Context, input source.Input, o *Options) (*Result, error) {
 	from, err := readStart(ctx, o.ModelPath)
 	if err != nil {
 		return nil, err
 	}
-	training, r := o.Training, &Result{KernelMap: cmp.Or(o.KernelMap, from.KernelMap)}
-	training.Model, training.Bias, training.StartingIteration = from.W, *cmp.Or(o.Bias, &from.B), *cmp.Or(o.StartingIteration, &from.Iterations)
-	if o.WeightsPath != "" {
-		if training.Weights, err = readList(ctx, o.WeightsPath); err != nil {
-			return nil, err
-		}
+	training, trainingErr := o.training(ctx, &from)
+	kernelMap, mapErr := o.kernelMap(&from)
+	if err := cmp.Or(trainingErr, mapErr); err != nil {
+		return nil, err
 	}
-	expansion := 1
-	if r.KernelMap != nil {
-		if *r.KernelMap, err = r.KernelMap.Resolve(); err != nil {
-			return nil, err
-		}
-		expansion = 2**r.KernelMap.Order + 1
+	s := shape{features: len(from.W), firstIndex: from.FirstIndex, evaluating: strings.EqualFold(string(training.Solver), string(svm.None))}
+	if kernelMap != nil {
+		s.features /= 2**kernelMap.Order + 1
 	}
-	if from.FirstIndex != nil && !reflect.DeepEqual(r.KernelMap, from.KernelMap) {
-		return nil, fmt.Errorf("%s was trained with another kernel map, or none; leave the map's flags out, as the model holds its own", o.ModelPath)
-	}
-	data, err := read(ctx, path, o, from.FirstIndex, len(from.W)/expansion, strings.EqualFold(string(training.Solver), string(svm.None)))
+	d, err := read(ctx, input, o, s)
 	if err != nil {
 		return nil, err
 	}
-	var x dataset.Matrix[float64] = data.x
-	if r.KernelMap != nil {
-		x, err = dataset.NewKernelMapped(data.x, *r.KernelMap)
+	trained, err := solve(ctx, d, kernelMap, o.Lambda, training)
+	if trained == nil {
+		return nil, fault.InFile(input.Name, err)
 	}
-	var trained *svm.Result
-	if err == nil {
-		if missing := x.Shape().Cols - len(from.W); data.isSparse && from.W != nil && missing > 0 { // features that the model never saw
-			training.Model = append(training.Model, make([]float64, missing)...)
+	return &Result{
+		W:          trained.W,
+		B:          trained.B,
+		Converged:  trained.Converged,
+		Info:       trained.Info,
+		Iterations: training.StartingIteration + trained.Info.Iteration,
+		FirstIndex: d.firstIndex,
+		KernelMap:  kernelMap,
+		Scores:     trained.Scores,
+		Repairs:    d.repairs,
+	}, err
+}
+
+func solve(ctx context.Context, d *data, kernelMap *dataset.KernelMap, lambda float64, training svm.Options) (_ *svm.Result, err error) {
+	var x dataset.Matrix[float64] = d.x
+	if kernelMap != nil {
+		x, err = dataset.NewKernelMapped(d.x, *kernelMap)
+		if err != nil {
+			return nil, err
 		}
-		trained, err = svm.Train(ctx, x, data.labels, o.Lambda, training)
 	}
+	if unseen := x.Shape().Cols - len(training.Model); d.isSparse && training.Model != nil && unseen > 0 {
+		training.Model = append(training.Model, make([]float64, unseen)...)
+	}
+	trained, err := svm.Train(ctx, x, d.labels, lambda, training)
 	if err != nil && !errors.Is(err, context.Cause(ctx)) {
-		return nil, &table.Error{File: table.DisplayName(path), Err: err}
+		return nil, err
 	}
-	r.W, r.B, r.Converged, r.Info, r.Scores = trained.W, trained.B, trained.Converged, trained.Info, trained.Scores
-	r.Iterations, r.FirstIndex, r.Repairs = training.StartingIteration+r.Info.Iteration, data.firstIndex, data.repairs
-	return r, err
+	return trained, err
 }

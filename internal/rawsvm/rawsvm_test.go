@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/rarebit/internal/source"
 	. "example.com/rarebit/internal/testkit"
 	"example.com/rarebit/svm"
 )
@@ -20,17 +21,17 @@ func TestReferenceOptima(t *testing.T) {
 		svm.Hinge: {0.357599, 0.296399}, svm.Hinge2: {0.431336, 0.350172}, svm.L1: {0.482778, 0.338333}, svm.L2: {0.453206, 0.401311}, svm.Logistic: {0.373020, 0.329584},
 	} {
 		for k, p := range [][]float64{nil, weights} {
-			r := Must(Train(t.Context(), heart, &Options{Lambda: 0.01, Training: svm.Options{Loss: loss, Weights: p, Epsilon: 1e-9, MaxNumIterations: 1e8}}))(t)
+			r := Must(Train(t.Context(), source.Input{Name: heart}, &Options{Lambda: 0.01, Training: svm.Options{Loss: loss, Weights: p, Epsilon: 1e-9, MaxNumIterations: 1e8}}))(t)
 			Near(t, fmt.Sprint(loss, " ", k), r.Info.Objective, optima[k], 1e-6)
 		}
 	}
-	r := Must(Train(t.Context(), heart, &Options{Lambda: 0.01, Training: svm.Options{Solver: svm.SGD, Epsilon: 1e-12, MaxNumIterations: 270_000}}))(t)
+	r := Must(Train(t.Context(), source.Input{Name: heart}, &Options{Lambda: 0.01, Training: svm.Options{Solver: svm.SGD, Epsilon: 1e-12, MaxNumIterations: 270_000}}))(t)
 	Near(t, "SGD's bias", r.B, 0.68, 0.02)
 }
 
 // VLFeat's default budget stops within the first epoch here.
 func TestEpsilonEndsTrainingByDefault(t *testing.T) {
-	r := Must(Train(t.Context(), Shared(t, "data/libsvm/a9a"), &Options{Lambda: 1e-3}))(t)
+	r := Must(Train(t.Context(), source.Input{Name: Shared(t, "data/libsvm/a9a")}, &Options{Lambda: 1e-3}))(t)
 	Equal(t, "converged", r.Converged && r.Info.DualityGap < 1e-3 && r.Info.Epoch > 1, true)
 }
 
@@ -44,7 +45,7 @@ func TestVLFeatsOwnCase(t *testing.T) {
 	}
 	for solver, epsilon := range map[svm.Solver]float64{svm.SDCA: 1e-5, svm.SGD: 1e-4} {
 		o := svm.Options{Solver: solver, BiasMultiplier: new(10.0), BiasLearningRate: new(0.1), Epsilon: epsilon, MaxNumIterations: 1e5}
-		r := Must(Train(t.Context(), Write(t, "points.csv", text.String()), &Options{Lambda: 0.01, Training: o}))(t)
+		r := Must(Train(t.Context(), source.Input{Name: Write(t, "points.csv", text.String())}, &Options{Lambda: 0.01, Training: o}))(t)
 		Near(t, "w₁", r.W[0], 1.180763, 0.1)
 		Near(t, "w₂", r.W[1], 0.098366, 0.1)
 		Near(t, "b", r.B, -1.540018, 0.1)

@@ -2,14 +2,16 @@ package rawsvm
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"example.com/rarebit/dataset"
-	"example.com/rarebit/internal/role"
-	"example.com/rarebit/internal/table"
+	"example.com/rarebit/internal/cell"
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/known"
+	"example.com/rarebit/internal/source"
+	"example.com/rarebit/internal/source/formats"
+	"example.com/rarebit/internal/store"
 )
 
 // data is a file as a matrix.
@@ -18,135 +20,164 @@ type data struct {
 	labels     []float64 // nil if there are none
 	isSparse   bool
 	firstIndex int
-	repairs    map[string]int
+	repairs    source.Repairs
 }
 
-// numbers returns the table's cells row by row, without one column. It releases the table's own copy as it goes.
-func numbers(t *table.Table, without int) ([]float64, error) {
-	values := make([]float64, 0, t.Rows*len(t.Columns))
-	blocks, _ := t.Blocks()
-	for _, b := range blocks {
-		for at, x := range b.Wide {
-			c := at % len(t.Columns)
-			if c == without {
-				continue
+// shape is what a starting model says of the data.
+type shape struct {
+	features   int  // 0 without a model
+	firstIndex *int // nil if that is open
+	evaluating bool // nothing is trained, so labels are optional
+}
+
+func load(ctx context.Context, input source.Input, o source.Options) (*store.Table, error) {
+	o.AllPrecise = true
+	o.Formats = formats.All
+	return store.Load(ctx, []source.Input{input}, &store.Options{Options: o})
+}
+
+// numbers returns the table's values row by row, without one column. It empties the table as it goes.
+func numbers(t *store.Table, without int) ([]float64, error) {
+	values := make([]float64, 0, t.Rows*len(t.Fields))
+	for _, b := range t.Batches() {
+		for row := range b.Rows {
+			for c, raw := range b.Row(row) {
+				if c == without {
+					continue
+				}
+				v := b.Pools[c].Value(raw)
+				if !v.IsNumber() {
+					return nil, b.ErrorAt(row, t.Fields[c].Name,
+						source.BadRecord("%q is not a finite number; replace it, or use {Train()}, which takes text and missing values", v.String()))
+				}
+				values = append(values, v.Float())
 			}
-			if math.IsNaN(x) {
-				return nil, b.ErrorAt(at/len(t.Columns), fmt.Errorf("column %q: %q is not a finite number; replace it, or use `rarebit train`, which takes text and missing values",
-					t.Columns[c].Name, b.Cells[at].Spell(t.Columns[c].Texts)))
-			}
-			values = append(values, x)
 		}
-		b.Wide = nil
+		b.Cells, b.Pools = nil, nil
 	}
 	return values, nil
 }
 
 // readList reads a file of numbers in one column or one row.
 func readList(ctx context.Context, path string) ([]float64, error) {
-	t, err := table.Load(ctx, []string{path}, &table.Options{Wide: true, Decimal: table.Point})
+	t, err := load(ctx, source.Input{Name: path}, source.Options{Decimal: cell.Point})
 	if err != nil {
 		return nil, err
 	}
-	if t.Rows > 1 && len(t.Columns) > 1 {
-		return nil, &table.Error{File: path, Err: fmt.Errorf("it has %d columns; give one number a line", len(t.Columns))}
+	if t.Rows > 1 && len(t.Fields) > 1 {
+		return nil, t.Fault(source.Unreadable("it has %d columns; give one number a line", len(t.Fields)))
 	}
 	return numbers(t, -1)
 }
 
-// labelColumn finds the labels: by name, or as the one column of −1 and +1 at either end. −1 means none.
-func labelColumn(t *table.Table, o *Options) (int, error) {
-	if o.Label != "" {
-		return role.Named(t, "--label", o.Label)
+func isLabel(y float64) bool { return y == 1 || y == -1 }
+
+func holdsLabels(t *store.Table, c int) bool {
+	for i := range int32(t.Rows) {
+		if !isLabel(t.Value(i, c).Float()) {
+			return false
+		}
 	}
-	areLabels := func(c int) bool { return !slices.ContainsFunc(t.Wide(c), func(y float64) bool { return y*y != 1 }) }
-	for _, name := range []string{"label", "labels", "class", "y", "target"} {
-		if c := t.Find(name); c >= 0 && (o.LabelsPath == "" || areLabels(c) || t.Files[0].Format == "LIBSVM") {
+	return true
+}
+
+// labelColumn finds the labels: by name, or as the one column of −1 and +1 at either end. −1 means none.
+func labelColumn(t *store.Table, o *Options, s shape) (int, error) {
+	isSparse := t.Files[0].Sparse
+	switch {
+	case o.Label != "":
+		return t.Named("Label", o.Label)
+	case s.evaluating && !isSparse && len(t.Fields) == s.features:
+		return -1, nil
+	}
+	for _, names := range known.LabelNames {
+		c := slices.IndexFunc(t.Fields, func(f cell.Field) bool { return names.HasName(f.Name) })
+		if c >= 0 && (o.LabelsPath == "" || isSparse || holdsLabels(t, c)) {
 			return c, nil
 		}
 	}
-	if o.LabelsPath != "" {
-		return -1, nil
-	}
-	ends := slices.DeleteFunc([]int{0, len(t.Columns) - 1}, func(c int) bool { return !areLabels(c) })
-	if len(ends) == 1 {
+	ends := slices.DeleteFunc([]int{0, len(t.Fields) - 1}, func(c int) bool { return c < 0 || !holdsLabels(t, c) })
+	if o.LabelsPath == "" && len(ends) == 1 {
 		return ends[0], nil
 	}
 	return -1, nil
 }
 
-// read reads the data for a model of the given number of features, or 0 if there is none yet.
-func read(ctx context.Context, path string, o *Options, firstIndex *int, features int, evaluating bool) (*data, error) {
-	options := o.Read
-	options.Wide = true
-	t, err := table.Load(ctx, []string{path}, &options)
+func read(ctx context.Context, input source.Input, o *Options, s shape) (*data, error) {
+	t, err := load(ctx, input, o.Read)
 	if err != nil {
 		return nil, err
 	}
-	d := &data{isSparse: t.Files[0].Format == "LIBSVM", firstIndex: 1, repairs: t.Repairs.Describe()}
-	label, err := labelColumn(t, o)
-	if evaluating && o.Label == "" && !d.isSparse && len(t.Columns) == features {
-		label = -1
-	}
+	d := &data{isSparse: t.Files[0].Sparse, firstIndex: 1, repairs: t.Repairs}
+	label, err := labelColumn(t, o, s)
 	switch {
 	case err != nil:
-		return nil, &table.Error{File: t.Place(), Err: err}
 	case o.LabelsPath != "":
 		d.labels, err = readList(ctx, o.LabelsPath)
 	case label >= 0:
-		d.labels, err = labels(t, label, evaluating)
-	case !evaluating:
-		err = &table.Error{File: t.Place(), Err: errors.New("it is not clear which column holds the labels, which must be -1 or +1; name it with --label, or give --labels FILE")}
+		d.labels, err = readLabels(t, label, s.evaluating)
+	case !s.evaluating:
+		err = fault.Of(fault.ErrLabels,
+			"it is not clear which column holds the labels, which must be -1 or +1; name it with {Label}, or give {Labels} FILE")
 	}
+	if err != nil {
+		return nil, t.Fault(err)
+	}
+	if d.isSparse {
+		return d, t.Fault(d.fillSparse(t, s))
+	}
+	values, err := numbers(t, label)
 	if err != nil {
 		return nil, err
 	}
-	if d.isSparse {
-		return d, d.fillSparse(t, firstIndex, features)
-	}
-	values, err := numbers(t, label)
-	if err == nil {
-		d.x, err = dataset.NewDense(t.Rows, len(values)/t.Rows, values)
-	}
+	d.x, err = dataset.NewDense(t.Rows, len(values)/t.Rows, values)
 	return d, err
 }
 
-func labels(t *table.Table, c int, evaluating bool) ([]float64, error) {
-	values := t.Wide(c)
-	for i, y := range values {
+func readLabels(t *store.Table, c int, evaluating bool) ([]float64, error) {
+	labels, err := store.MapColumn(t, c, cell.Value.Float)
+	for i, y := range labels {
 		if evaluating && math.IsNaN(y) {
-			values[i] = 0
-		} else if !evaluating && y*y != 1 {
-			return nil, t.ErrorAt(i, fmt.Errorf("record %d has the label %q; labels must be -1 or +1", i+1, t.Row(i)[c].Spell(t.Columns[c].Texts)))
+			labels[i] = 0
+		} else if !evaluating && !isLabel(y) {
+			b, row := t.Record(int32(i))
+			return nil, b.ErrorAt(row, "",
+				fault.Of(fault.ErrLabels, "record %d has the label %q; labels must be -1 or +1", i+1, b.Value(row, c).String()))
 		}
 	}
-	return values, nil
+	return labels, err
 }
 
 // fillSparse counts features from index 1, or from 0 if the file has it. A model's own choice holds, so no column shifts.
-func (d *data) fillSparse(t *table.Table, firstIndex *int, features int) (err error) {
-	blocks, _ := t.Blocks()
+// It empties the table as it goes.
+func (d *data) fillSparse(t *store.Table, s shape) (err error) {
 	entries := 0
-	for _, b := range blocks {
-		if entries += len(b.Sparse.Index); slices.Contains(b.Sparse.Index, 0) {
+	for _, b := range t.Batches() {
+		entries += len(b.Sparse.Index)
+		if slices.Contains(b.Sparse.Index, 0) {
 			d.firstIndex = 0
 		}
 	}
-	if firstIndex != nil && *firstIndex > d.firstIndex {
-		return &table.Error{File: t.Place(), Err: errors.New("it has index 0, but the model's features start at 1; number both files alike")}
-	} else if firstIndex != nil {
-		d.firstIndex = *firstIndex
+	if s.firstIndex != nil && *s.firstIndex > d.firstIndex {
+		return source.Unreadable("it has index 0, but the model's features start at 1; number both files alike")
 	}
-	offsets, index, value := make([]int, 1, t.Rows+1), make([]int32, 0, entries), make([]float64, 0, entries)
-	for _, b := range blocks {
-		for _, end := range b.Sparse.Offsets[min(1, len(b.Sparse.Offsets)):] {
-			offsets = append(offsets, len(index)+int(end))
-		}
-		for _, j := range b.Sparse.Index {
-			index = append(index, j-int32(d.firstIndex))
-		}
-		value, b.Sparse = append(value, b.Sparse.Wide...), table.SparseRows{}
+	if s.firstIndex != nil {
+		d.firstIndex = *s.firstIndex
 	}
-	d.x, err = dataset.NewSparse(max(t.SparseWidth-d.firstIndex, features), offsets, index, value)
+	offsets := make([]int, 1, t.Rows+1)
+	indices := make([]int32, 0, entries)
+	values := make([]float64, 0, entries)
+	for _, b := range t.Batches() {
+		for row := range b.Rows {
+			own, _ := b.Indexed(row)
+			for _, index := range own {
+				indices = append(indices, index-int32(d.firstIndex))
+			}
+			offsets = append(offsets, len(indices))
+		}
+		values = append(values, b.Sparse.Precise...)
+		b.Sparse = cell.SparseRows{}
+	}
+	d.x, err = dataset.NewSparse(max(t.SparseWidth-d.firstIndex, s.features), offsets, indices, values)
 	return err
 }

@@ -1,4 +1,3 @@
-// Package report puts findings into words, and into one self-contained HTML page.
 package report
 
 import (
@@ -9,9 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/rarebit/internal/evaluate"
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/learn"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
-	"example.com/rarebit/internal/pipeline"
+	"example.com/rarebit/internal/train"
 )
 
 // Judgement is the findings on one set of records, from training or from an evaluation.
@@ -19,24 +21,26 @@ type Judgement struct {
 	Title string
 	*metric.Evaluation
 	Rival     *metric.Comparison // may be nil
-	Budget    *pipeline.Budget   // likewise
+	Budget    *evaluate.Budget   // likewise
 	Threshold *float32           // likewise
-	Audit     *pipeline.Audit
+	Audit     *Audit
 }
 
-// OfTraining judges the test period or, failing that, the validation period. Evaluation is nil if there is neither.
-func OfTraining(r *pipeline.Report) *Judgement {
-	j := &Judgement{Title: "Test period", Evaluation: r.Test, Budget: r.Budget, Threshold: &r.Threshold, Audit: r.Audit}
-	baseline := cmp.Or(r.Baseline, new(pipeline.Baseline))
-	if j.Rival = baseline.Test; r.Test == nil {
-		j.Title, j.Evaluation, j.Rival = "Validation period (it steered the model, so these figures are too kind; there is no test period)", r.Valid, baseline.Valid
+// Judgement is that on the test period or, failing that, the validation period. Its Evaluation is nil if there is neither.
+func (t *Training) Judgement() *Judgement {
+	baseline := cmp.Or(t.Baseline, new(train.Baseline))
+	j := &Judgement{Title: "Test period", Evaluation: t.Test, Rival: baseline.Test, Budget: t.Budget, Threshold: &t.Threshold, Audit: t.Audit}
+	if t.Test == nil {
+		j.Title = "Validation period (it steered the model, so these figures are too kind; there is no test period)"
+		j.Evaluation = t.Valid
+		j.Rival = baseline.Valid
 	}
 	return j
 }
 
-// OfEvaluation judges the files of an evaluation.
-func OfEvaluation(v *pipeline.Verdict) *Judgement {
-	return &Judgement{"Evaluation", v.Evaluation, v.Against, v.Budget, v.Threshold, v.Audit}
+// Judgement is that on the judged logs.
+func (e *Evaluation) Judgement() *Judgement {
+	return &Judgement{Title: "Evaluation", Evaluation: e.Evaluation, Rival: e.Against, Budget: e.Budget, Threshold: e.Threshold, Audit: e.Audit}
 }
 
 // Count writes a number in whole units, with commas between the thousands.
@@ -48,26 +52,32 @@ func Count[T ~int | ~int64 | ~float64](n T) string {
 	return digits
 }
 
-// Describe names a model in a sentence. t may be nil.
-func Describe(m *model.Model, t *pipeline.Training) string {
-	if m.Learner != pipeline.MLP {
-		kind := map[string]string{pipeline.SVM: "A linear SVM", pipeline.Logistic: "Logistic regression"}[m.Learner]
-		return fmt.Sprintf("%s with %s parameters, at lambda %s.", kind, Count(m.Network.Parameters()), m.Settings["lambda"])
+// Describe names a model in a sentence. course may be nil.
+func Describe(m *model.Description, course *learn.Course) string {
+	switch learn.Kind(m.Learner) {
+	case learn.SVM:
+		return fmt.Sprintf("A linear SVM with %s parameters, at lambda %s.", Count(m.Parameters), m.Settings["lambda"])
+	case learn.Logistic:
+		return fmt.Sprintf("Logistic regression with %s parameters, at lambda %s.", Count(m.Parameters), m.Settings["lambda"])
 	}
-	var widths []string
-	for _, width := range m.Network.Widths() {
-		widths = append(widths, strconv.Itoa(width))
+	var shapes []string
+	for _, member := range m.Members {
+		shapes = append(shapes, strings.ReplaceAll(strings.Trim(fmt.Sprint(member.Widths), "[]"), " ", "-"))
 	}
-	text := fmt.Sprintf("A %s network with %s parameters", strings.Join(widths, "-"), Count(m.Network.Parameters()))
-	if t != nil && t.Members > 1 {
-		text += fmt.Sprintf(": the average of %d, of which the first is from epoch %d of %d", t.Members, t.BestEpoch, t.Epochs)
-	} else if t != nil {
-		text += fmt.Sprintf(", from epoch %d of %d", t.BestEpoch, t.Epochs)
+	text := fmt.Sprintf("A %s network with %s parameters", shapes[0], Count(m.Parameters))
+	from := ", from"
+	if len(shapes) > 1 {
+		text = fmt.Sprintf("The average of %d networks (%s), with %s parameters",
+			len(shapes), strings.Join(slices.Compact(shapes), ", "), Count(m.Parameters))
+		from = "; the first is from"
+	}
+	if course != nil {
+		text += fmt.Sprintf("%s epoch %d of %d", from, course.BestEpoch, course.Epochs)
 	}
 	return text + "."
 }
 
-func interval(bounds [2]metric.Figure, format string) string {
+func interval(bounds metric.Interval, format string) string {
 	if !bounds[0].Defined() {
 		return "too few records for an interval"
 	}
@@ -76,44 +86,70 @@ func interval(bounds [2]metric.Figure, format string) string {
 
 // Sentences is the verdict.
 func (j *Judgement) Sentences() []string {
-	var text []string
-	sayf := func(format string, args ...any) { text = append(text, fmt.Sprintf(format, args...)) }
+	n := Writer{Voice: fault.ForGo}.newNotes() // they name no option
+	j.sayRanking(n)
+	j.sayThreshold(n)
+	j.sayBaseRate(n)
+	j.sayUnseenFamilies(n)
+	return n.list
+}
+
+func (j *Judgement) sayRanking(n *notes) {
 	if j.AP.Defined() {
-		sayf("Average precision is %v (%s); random scores would give %v. ROC AUC is %v.", j.AP, interval(j.APInterval, "%.3f"), j.BaseRate, j.ROCAUC)
+		n.addf("Average precision is %v (%s); random scores would give %v. ROC AUC is %v.",
+			j.AP, interval(j.APInterval, "%.3f"), j.BaseRate, j.ROCAUC)
 	} else {
-		sayf("Average precision and ROC AUC are undefined: among the %s records, %s.", Count(j.Records), j.Reason)
+		n.addf("Average precision and ROC AUC are undefined: among the %s records, %s.", Count(j.Records), j.Reason)
 	}
 	if c := j.Rival; c != nil && c.AP.Defined() {
-		sayf("Against %s (AP %v), this is %s: %+.3f (%s).", c.Name, c.AP, c.Verdict(), float64(c.Difference), interval(c.Interval, "%+.3f"))
+		n.addf("Against %s (AP %v), this is %s: %+.3f (%s).", c.Name, c.AP, c.Verdict(), float64(c.Difference), interval(c.Interval, "%+.3f"))
 	}
+}
+
+func (j *Judgement) sayThreshold(n *notes) {
 	if j.Threshold != nil {
-		sayf("A threshold of %.3g raises %s alerts on %s records with %s attacks: precision %s, recall %s.",
+		n.addf("A threshold of %.3g raises %s alerts on %s records with %s attacks: precision %s, recall %s.",
 			*j.Threshold, Count(j.Alerts), Count(j.Records), Count(j.Attacks), j.Precision.Percent(), j.Recall.Percent())
 	}
-	if b := j.Budget; b != nil && b.PromisedRate.Defined() {
-		sayf("It was set by %s, which promised %s; it delivered %s.", b.Rule, j.pace(b.PromisedPerDay, b.PromisedRate), j.pace(b.DeliveredPerDay, b.DeliveredRate))
+	b := j.Budget
+	if b != nil && b.PromisedRate.Defined() {
+		n.addf("It was set by %s, which promised %s; it delivered %s.",
+			b.Rule, j.pace(b.PromisedPerDay, b.PromisedRate), j.pace(b.DeliveredPerDay, b.DeliveredRate))
 	} else if b != nil {
-		sayf("It was set by %s.", b.Rule)
+		n.addf("It was set by %s.", b.Rule)
 	}
-	if b := j.AtBaseRate; b != nil {
-		sayf("If %s of real records are attacks, precision would be %s.", metric.Figure(b.BaseRate).Percent(), b.Precision.Percent())
-		if j.FalsePositiveRate == 0 { // the rule of three
-			bound := metric.Figure(b.BaseRate) * j.Recall
-			sayf("That rests on no false alert in %s normal records; it could be as low as %s.", Count(j.Records-j.Attacks),
-				(bound / (bound + metric.Figure(3*(1-b.BaseRate))/metric.Figure(j.Records-j.Attacks))).Percent())
-		}
+}
+
+func (j *Judgement) sayBaseRate(n *notes) {
+	if j.AtBaseRate == nil {
+		return
 	}
-	var unseen, records int
+	rate := metric.Figure(j.AtBaseRate.BaseRate)
+	n.addf("If %s of real records are attacks, precision would be %s.", rate.Percent(), j.AtBaseRate.Precision.Percent())
+	if j.FalsePositiveRate == 0 { // by the rule of three, it may be 3 in the normal records
+		normal := j.Records - j.Attacks
+		found, mistaken := rate*j.Recall, 3*(1-rate)/metric.Figure(normal)
+		n.addf("That rests on no false alert in %s normal records; it could be as low as %s.", Count(normal), (found / (found + mistaken)).Percent())
+	}
+}
+
+// IsUnseen reports whether training is known not to have seen a family.
+func IsUnseen(f metric.Family) bool { return f.Seen != nil && !*f.Seen }
+
+func (j *Judgement) sayUnseenFamilies(n *notes) {
+	var families, records int
 	var found metric.Figure
 	for _, f := range j.Families {
-		if f.Seen != nil && !*f.Seen {
-			unseen, records, found = unseen+1, records+f.Records, found+f.Recall*metric.Figure(f.Records)
+		if IsUnseen(f) {
+			families++
+			records += f.Records
+			found += f.Recall * metric.Figure(f.Records)
 		}
 	}
-	if unseen > 0 {
-		sayf("Training never saw %d of the %d attack families; of their %s records it finds %s.", unseen, len(j.Families), Count(records), (found / metric.Figure(records)).Percent())
+	if families > 0 {
+		n.addf("Training never saw %d of the %d attack families; of their %s records it finds %s.",
+			families, len(j.Families), Count(records), (found / metric.Figure(records)).Percent())
 	}
-	return text
 }
 
 // pace gives alerts by the day or hour where both periods have a clock, and else as a share of the records.
@@ -137,7 +173,7 @@ func amount(x metric.Figure) string {
 // FamilyOrder lists the families: those that training did not see, and then the others, each by size.
 func FamilyOrder(e *metric.Evaluation) []string {
 	rank := func(f metric.Family) int {
-		if f.Seen != nil && !*f.Seen {
+		if IsUnseen(f) {
 			return f.Records + e.Records
 		}
 		return f.Records

@@ -6,18 +6,20 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/rarebit/internal/engine"
+	"example.com/rarebit/internal/fault"
 	"example.com/rarebit/internal/safetext"
-	"example.com/rarebit/internal/table"
 )
 
 // collector holds lines back until the input ends.
 type collector interface {
-	add(w *worker, s *Scored) error
+	add(w *worker, s *engine.Scored) error
 	appendAll(text []byte) []byte
 }
 
-func (w *worker) hold(f *format, s *Scored, row int) line {
-	l := w.line(f, s, row, true)
+// hold returns a line that outlives its batch.
+func (f *format) hold(w *worker, s *engine.Scored, row int) line {
+	l := f.line(w, s, row, true)
 	l.kept = slices.Clone(l.kept)
 	return l
 }
@@ -29,16 +31,20 @@ type top struct {
 	floor *float32 // the lowest score that is kept, once there are enough
 }
 
-func (t *top) add(w *worker, s *Scored) error {
+func (t *top) takes(score float32) bool {
+	return (t.floor == nil || score > *t.floor) && (!t.Alerts || t.model.Alerts(score))
+}
+
+func (t *top) add(w *worker, s *engine.Scored) error {
 	var rows []int
-	for row, score := range s.Scores {
-		if s.Faults[row] == nil && (t.floor == nil || score > *t.floor) && (!t.Alerts || score >= t.model.Threshold) {
+	for row, bad := range s.All() {
+		if bad == nil && t.takes(s.Scores[row]) {
 			rows = append(rows, row)
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(s.Scores[b], s.Scores[a]) })
 	for _, row := range rows[:min(len(rows), t.Top)] {
-		t.lines = append(t.lines, w.hold(t.format, s, row))
+		t.lines = append(t.lines, t.hold(w, s, row))
 	}
 	if len(t.lines)/2 >= t.Top {
 		t.trim()
@@ -49,7 +55,8 @@ func (t *top) add(w *worker, s *Scored) error {
 func (t *top) trim() {
 	slices.SortStableFunc(t.lines, func(a, b line) int { return cmp.Compare(b.score, a.score) })
 	if len(t.lines) >= t.Top {
-		t.lines, t.floor = t.lines[:t.Top], new(t.lines[t.Top-1].score)
+		t.lines = t.lines[:t.Top]
+		t.floor = new(t.lines[t.Top-1].score)
 	}
 }
 
@@ -61,7 +68,7 @@ func (t *top) appendAll(text []byte) []byte {
 	return text
 }
 
-// MaxGroups is the limit on the distinct values of --group-by.
+// MaxGroups is the limit on the distinct values of GroupBy.
 const MaxGroups = 2_000_000
 
 // groups folds the alerts of each value into the one with the highest score.
@@ -75,30 +82,38 @@ type group struct {
 	worst           *line
 }
 
-func (g *groups) add(w *worker, s *Scored) error {
-	worst := map[*group]int{}
-	for row, score := range s.Scores {
-		if s.Faults[row] != nil {
+func (g *groups) of(value string) *group {
+	one := g.byValue[value]
+	if one == nil {
+		one = new(group)
+		g.byValue[value] = one
+	}
+	return one
+}
+
+func (g *groups) add(w *worker, s *engine.Scored) error {
+	worst := map[*group]int{} // the row of each group's highest alert in this batch
+	for row, bad := range s.All() {
+		if bad != nil {
 			continue
 		}
-		value := w.cell(s, len(g.Keep), row)
-		one := g.byValue[value]
-		if one == nil {
-			one = new(group)
-			g.byValue[value] = one
+		one := g.of(w.Text(row, len(g.Keep)))
+		one.records++
+		if !g.model.Alerts(s.Scores[row]) {
+			continue
 		}
-		if one.records++; score >= g.model.Threshold {
-			if best, found := worst[one]; (!found || score > s.Scores[best]) && (one.worst == nil || score > one.worst.score) {
-				worst[one] = row
-			}
-			one.alerts++
+		one.alerts++
+		if highest, found := worst[one]; !found || s.Scores[row] > s.Scores[highest] {
+			worst[one] = row
 		}
 	}
 	for one, row := range worst {
-		one.worst = new(w.hold(g.format, s, row))
+		if one.worst == nil || s.Scores[row] > one.worst.score {
+			one.worst = new(g.hold(w, s, row))
+		}
 	}
 	if len(g.byValue) > MaxGroups {
-		return fmt.Errorf("the values of column %q are %w of %d groups; group by a coarser column", g.GroupBy, table.ErrLimit, MaxGroups)
+		return fault.Errorf("the values of column %q are %w of %d groups; group by a coarser column", g.GroupBy, fault.ErrLimit, MaxGroups)
 	}
 	return nil
 }
@@ -114,8 +129,7 @@ func (g *groups) appendAll(text []byte) []byte {
 	for _, value := range values {
 		one := g.byValue[value]
 		if g.JSON {
-			text = appendJSON(append(appendJSON(g.open(text), memberName(g.GroupBy)), ':'), value)
-			text = fmt.Appendf(text, `,"alerts":%d,"records":%d,`, one.alerts, one.records)
+			text = fmt.Appendf(appendMember(g.open(text), g.GroupBy, value), `,"alerts":%d,"records":%d,`, one.alerts, one.records)
 		} else {
 			text = fmt.Appendf(safetext.AppendCell(text, value), ",%d,%d,", one.alerts, one.records)
 		}

@@ -2,13 +2,12 @@
 package serve
 
 import (
-	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	_ "embed"
 	"errors"
 	"fmt"
+	"mime"
 	"net"
 	"net/http"
 	"strconv"
@@ -17,13 +16,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/rarebit/internal/fault"
 	"example.com/rarebit/internal/model"
 	"example.com/rarebit/internal/safetext"
-	"example.com/rarebit/internal/table"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
 //go:embed openapi.json
@@ -31,8 +26,8 @@ var openAPI []byte
 
 // loaded is a model with the working memory that fits it. A request keeps the one that it began with.
 type loaded struct {
-	summary   []byte
-	exchanges sync.Pool
+	description []byte
+	exchanges   sync.Pool
 }
 
 // handler serves every route.
@@ -43,10 +38,7 @@ type handler struct {
 	token    [sha256.Size]byte
 	local    bool // only a loopback name may stand in the Host header
 	routes   map[string]route
-
-	responses, reloads  *prometheus.CounterVec
-	ok, records, alerts prometheus.Counter
-	seconds             prometheus.Histogram
+	*metrics
 }
 
 type route struct {
@@ -56,47 +48,38 @@ type route struct {
 }
 
 func newHandler(o *Options, local bool) *handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	metrics := promauto.With(registry)
-	h := &handler{
-		Options: o, token: sha256.Sum256([]byte(o.Token)), local: local,
-		responses: metrics.NewCounterVec(prometheus.CounterOpts{Name: "rarebit_responses_total", Help: "Scoring requests and refusals, by status."}, []string{"code"}),
-		reloads:   metrics.NewCounterVec(prometheus.CounterOpts{Name: "rarebit_model_loads_total", Help: "Attempts to load the model, by outcome."}, []string{"outcome"}),
-		records:   metrics.NewCounter(prometheus.CounterOpts{Name: "rarebit_records_total", Help: "Records scored."}),
-		alerts:    metrics.NewCounter(prometheus.CounterOpts{Name: "rarebit_alerts_total", Help: "Records that reached the threshold."}),
-		seconds: metrics.NewHistogram(prometheus.HistogramOpts{
-			Name: "rarebit_request_seconds", Help: "Time to read and score a request.", Buckets: prometheus.ExponentialBuckets(1e-5, 4, 10),
-		}),
-	}
-	h.ok = h.responses.WithLabelValues("200")
-	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "rarebit_requests_in_flight", Help: "Scoring requests being served."}, func() float64 { return float64(h.inFlight.Load()) })
+	h := &handler{Options: o, token: sha256.Sum256([]byte(o.Token)), local: local}
+	h.metrics = newMetrics(func() float64 { return float64(h.inFlight.Load()) })
 	h.routes = map[string]route{
-		"/v1/score": {http.MethodPost, false, h.score},
-		"/v1/model": {http.MethodGet, false, func(w http.ResponseWriter, _ *http.Request) {
-			reply(w, http.StatusOK, typeJSON, h.current.Load().summary)
-		}},
-		"/metrics":      {http.MethodGet, false, promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}).ServeHTTP},
-		"/openapi.json": {http.MethodGet, false, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, typeJSON, openAPI) }},
-		"/healthz": {http.MethodGet, true, func(w http.ResponseWriter, _ *http.Request) {
-			reply(w, http.StatusOK, typeJSON, []byte("{\"status\":\"ok\"}\n"))
-		}},
+		"/v1/score":     {method: http.MethodPost, serve: h.score},
+		"/v1/model":     {method: http.MethodGet, serve: h.describe},
+		"/metrics":      {method: http.MethodGet, serve: h.metrics.serve},
+		"/openapi.json": {method: http.MethodGet, serve: constant(openAPI)},
+		"/healthz":      {method: http.MethodGet, serve: constant([]byte(`{"status":"ok"}` + "\n")), public: true},
 	}
 	return h
 }
 
+func constant(body []byte) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, typeJSON, body) }
+}
+
+func (h *handler) describe(w http.ResponseWriter, _ *http.Request) {
+	reply(w, http.StatusOK, typeJSON, h.current.Load().description)
+}
+
 // load replaces the model. If the file is bad, the old one stays.
 func (h *handler) load() error {
-	var summary []byte
+	var description []byte
 	m, err := model.Load(h.Model)
 	if err == nil {
-		summary, err = safetext.JSON(m.Summary())
+		description, err = safetext.JSON(m.Describe())
 	}
 	if err != nil {
 		h.reloads.WithLabelValues("failed").Inc()
 		return err
 	}
-	h.current.Store(&loaded{append(summary, '\n'), sync.Pool{New: func() any { return &exchange{Assembler: m.NewAssembler()} }}})
+	h.current.Store(&loaded{description: append(description, '\n'), exchanges: sync.Pool{New: newExchanges(m)}})
 	h.reloads.WithLabelValues("loaded").Inc()
 	return nil
 }
@@ -111,7 +94,7 @@ func reply(w http.ResponseWriter, status int, mediaType string, body []byte) {
 
 func (h *handler) refuse(w http.ResponseWriter, status int, cause error) {
 	h.responses.WithLabelValues(strconv.Itoa(status)).Inc()
-	body, _ := safetext.JSON(map[string]string{"error": cause.Error()}) // a string cannot fail
+	body, _ := safetext.JSON(map[string]string{"error": h.Voice.Error(cause)}) // a string cannot fail
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	reply(w, status, typeJSON, append(body, '\n'))
 }
@@ -172,28 +155,37 @@ func (h *handler) score(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (h *handler) answer(x *exchange, w http.ResponseWriter, r *http.Request) (mediaType string, status int, err error) {
-	x.Reset()
-	x.body.Reset()
-	x.answer, x.records, x.alerts = x.answer[:0], 0, 0
+// readBody returns the status of its failure.
+func (h *handler) readBody(x *exchange, w http.ResponseWriter, r *http.Request) (status int, err error) {
 	if r.ContentLength <= h.MaxBody {
 		_, err = x.body.ReadFrom(http.MaxBytesReader(w, r.Body, h.MaxBody))
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || r.ContentLength > h.MaxBody {
-		return "", http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d bytes; send fewer records at a time", h.MaxBody)
-	} else if err != nil {
-		return "", http.StatusRequestTimeout, fmt.Errorf("the body did not arrive whole within %v", h.Timeout)
+		return http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d bytes; send fewer records at a time", h.MaxBody)
 	}
-	body := bytes.TrimSpace(bytes.TrimPrefix(x.body.Bytes(), []byte("\ufeff")))
-	if declared := r.Header.Get("Content-Type"); len(body) > 0 && (body[0] == '{' || body[0] == '[') {
+	if err != nil {
+		return http.StatusRequestTimeout, fmt.Errorf("the body did not arrive whole within %v", h.Timeout)
+	}
+	return http.StatusOK, nil
+}
+
+func (h *handler) answer(x *exchange, w http.ResponseWriter, r *http.Request) (mediaType string, status int, err error) {
+	x.reset()
+	if status, err := h.readBody(x, w, r); err != nil {
+		return "", status, err
+	}
+	body, declared := x.text(), r.Header.Get("Content-Type")
+	switch {
+	case len(body) > 0 && (body[0] == '{' || body[0] == '['):
 		mediaType, err = x.scoreJSON(body, strings.Contains(declared, "ndjson") || strings.Contains(declared, "jsonl"))
-	} else if strings.Contains(declared, "json") {
+	case strings.Contains(declared, "json"):
 		err = errors.New("the body is not a JSON object or array")
-	} else {
-		mediaType, err = typeCSV, x.scoreCSV(r.Context(), x.body.Bytes())
+	default:
+		_, parameters, _ := mime.ParseMediaType(declared) // a malformed type has none
+		mediaType, err = typeCSV, x.scoreCSV(r.Context(), parameters["charset"])
 	}
-	if errors.Is(err, table.ErrLimit) {
-		status = http.StatusRequestEntityTooLarge
+	if errors.Is(err, fault.ErrLimit) {
+		return "", http.StatusRequestEntityTooLarge, err
 	}
-	return mediaType, cmp.Or(status, http.StatusBadRequest), err
+	return mediaType, http.StatusBadRequest, err
 }

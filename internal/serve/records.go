@@ -2,32 +2,25 @@ package serve
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"example.com/rarebit/internal/engine"
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/kernel"
 	"example.com/rarebit/internal/model"
 	"example.com/rarebit/internal/score"
-	"example.com/rarebit/internal/table"
-	"github.com/valyala/fastjson"
+	"example.com/rarebit/internal/source"
+	"example.com/rarebit/internal/source/formats"
+	"example.com/rarebit/internal/source/jsonl"
 )
 
 // MaxRecords is the limit on the records of one request.
 const MaxRecords = 100_000
 
-var errTooMany = fmt.Errorf("the records are %w of %d in a request; send fewer at a time", table.ErrLimit, MaxRecords)
-
-// exchange is the working memory of one request.
-type exchange struct {
-	*model.Assembler
-	body    bytes.Buffer
-	answer  []byte
-	scanner fastjson.Scanner
-	path    []byte
-	text    []byte
-
-	records, alerts int
-}
+var errTooMany = fault.Errorf("the records are %w of %d in a request; send fewer at a time", fault.ErrLimit, MaxRecords)
 
 // The media types of answers.
 const (
@@ -36,123 +29,150 @@ const (
 	typeCSV   = "text/csv; charset=utf-8"
 )
 
+// everyRecord overrules the conditions that a model remembers.
+var everyRecord = []source.Condition{}
+
+// exchange is the working memory of one request.
+type exchange struct {
+	body    bytes.Buffer
+	answer  []byte
+	builder *source.Builder
+	scanner jsonl.Scanner
+	scored  *engine.Scored
+
+	records, alerts int // that were answered
+}
+
+// newExchanges returns the function that makes working memory for a model.
+func newExchanges(m *model.Model) func() any {
+	planner := source.NewPlanner(new(m.ReadOptions(source.Options{Where: everyRecord})))
+	body := &source.Source{Reading: source.Reading{Keyed: true}}
+	return func() any {
+		x := &exchange{builder: source.NewBuilder(planner), scored: engine.NewScored(m)}
+		x.scored.Strict, x.scanner.Strict = true, true
+		x.builder.Begin(body, 1, 0)
+		x.scanner.Begin(x.builder, nil)
+		return x
+	}
+}
+
+func (x *exchange) reset() {
+	x.body.Reset()
+	x.answer = x.answer[:0]
+	x.records, x.alerts = 0, 0
+}
+
+// text returns the body without a byte order mark and surrounding space, and with the room after it that scanning needs.
+func (x *exchange) text() []byte {
+	x.body.Grow(kernel.Slack)
+	return bytes.TrimSpace(bytes.TrimPrefix(x.body.Bytes(), []byte("\ufeff")))
+}
+
 // scoreJSON answers in the form of the question: an object, an array, or lines.
 func (x *exchange) scoreJSON(body []byte, wantsLines bool) (mediaType string, err error) {
-	x.scanner.InitBytes(body)
-	isArray, values := body[0] == '[', 0
-	for err == nil && x.scanner.Next() {
-		if values++; isArray && values > 1 {
-			return "", errors.New("there is more after the array; send one array, or one object a line")
-		}
-		if !isArray {
-			err = x.add(x.scanner.Value())
-		}
-		for _, item := range x.scanner.Value().GetArray() {
-			if err == nil {
-				err = x.add(item)
-			}
-		}
+	objects, isArray := body, body[0] == '['
+	if isArray && body[len(body)-1] != ']' {
+		return "", errors.New("the body is not valid JSON, or there is more after the array; send one array, or one object a line")
 	}
-	if cause := x.scanner.Error(); err == nil && cause != nil {
-		err = fmt.Errorf("record %d is not valid JSON: %.200s", x.records+1, cause.Error())
+	if isArray {
+		objects = bytes.TrimSpace(body[1 : len(body)-1])
 	}
-	if err != nil {
+	if err := x.scoreObjects(body, objects, isArray); err != nil {
 		return "", err
 	}
-	switch x.flush(); {
+	switch {
 	case isArray:
 		x.answer = fmt.Appendf(nil, "[%s]\n", bytes.ReplaceAll(bytes.TrimSpace(x.answer), []byte("\n"), []byte(",")))
-	case values > 1 || wantsLines:
+	case x.records > 1 || wantsLines:
 		return typeLines, nil
 	}
 	return typeJSON, nil
 }
 
-func (x *exchange) add(record *fastjson.Value) error {
+// scoreObjects answers each object of rest, which is a part of the body, on a line.
+func (x *exchange) scoreObjects(body, rest []byte, haveCommas bool) error {
 	const batch = 256
-	if x.records++; x.records > MaxRecords {
-		return errTooMany
-	}
-	if record.Type() != fastjson.TypeObject {
-		return fmt.Errorf("record %d is not a JSON object", x.records)
-	}
-	x.Begin()
-	x.path = x.path[:0]
-	err := x.fields(record.GetObject(), 1)
-	if err == nil {
-		err = x.End()
-	}
-	if err != nil {
-		return fmt.Errorf("record %d: %w", x.records, err)
-	}
-	if len(x.Records) == batch {
-		x.flush()
+	for len(rest) > 0 {
+		x.scanner.Again(x.records+1, body)
+		for n := 0; n < batch && len(rest) > 0; n++ {
+			var err error
+			rest, err = x.takeObject(rest, haveCommas)
+			x.scanner.End(n, err)
+		}
+		if err := x.scanner.Fill(); err != nil {
+			return err
+		}
+		b, err := x.builder.Finish()
+		if err == nil {
+			err = x.scored.Score(b)
+		}
+		if err == nil {
+			err = x.take(x.scored, appendObject)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (x *exchange) fields(object *fastjson.Object, depth int) (err error) {
-	const longestName = 2 << 10
-	if depth > table.MaxDepth {
-		return fmt.Errorf("it is nested more than %d levels deep", table.MaxDepth)
+var errNotObject = source.BadRecord("it is not valid JSON, or not an object")
+
+// takeObject returns what follows the first object, or nothing after a fault.
+func (x *exchange) takeObject(text []byte, haveCommas bool) (rest []byte, err error) {
+	length, err := x.scanner.Object(text[:bytes.LastIndexByte(text, '}')+1])
+	if errors.Is(err, jsonl.ErrNotJSON) {
+		err = errNotObject
 	}
-	prefix := len(x.path)
-	object.Visit(func(name []byte, value *fastjson.Value) {
-		if err != nil || prefix+len(name) > longestName {
-			return
-		}
-		x.path = append(x.path[:prefix], name...)
-		place := x.Place(table.View(x.path))
-		switch {
-		case value.Type() == fastjson.TypeObject && place >= 0:
-			err = fmt.Errorf("field %q holds an object; give a number or a string", x.path)
-		case value.Type() == fastjson.TypeObject:
-			x.path = append(x.path, '.')
-			err = x.fields(value.GetObject(), depth+1)
-		case place >= 0:
-			x.text = table.AppendJSON(x.text[:0], value)
-			err = x.SetText(place, table.View(x.text))
-		}
-	})
-	return err
+	if err != nil {
+		return nil, err
+	}
+	rest = bytes.TrimSpace(text[length:])
+	if !haveCommas || len(rest) == 0 {
+		return rest, nil
+	}
+	if rest[0] != ',' || len(rest) == 1 {
+		return nil, errNotObject
+	}
+	return bytes.TrimSpace(rest[1:]), nil
 }
 
-func (x *exchange) flush() {
-	for _, s := range x.Scores() {
-		if x.answer = append(score.AppendResult(append(x.answer, '{'), x.Model, s), "}\n"...); s >= x.Threshold {
+func appendObject(text []byte, m *model.Model, value float32) []byte {
+	return append(score.AppendResult(append(text, '{'), m, value), '}')
+}
+
+// take adds a line for each score to the answer, unless a record has none.
+func (x *exchange) take(s *engine.Scored, appendResult func([]byte, *model.Model, float32) []byte) error {
+	if err := s.FirstFault(); err != nil {
+		return err
+	}
+	x.records += s.Rows
+	if x.records > MaxRecords {
+		return errTooMany
+	}
+	m := s.Model()
+	for _, value := range s.Scores {
+		x.answer = append(appendResult(x.answer, m, value), '\n')
+		if m.Alerts(value) {
 			x.alerts++
 		}
 	}
-	x.Reset()
+	return nil
 }
 
 // scoreCSV reads the body as the command reads a file, but refuses what the command would only count.
-func (x *exchange) scoreCSV(ctx context.Context, body []byte) error {
+// charset is the request's, and may be empty.
+func (x *exchange) scoreCSV(ctx context.Context, charset string) error {
 	x.answer = append(x.answer, score.Header+"\n"...)
-	// The reader may outlive a failed call, so it gets a copy.
-	options := &table.Options{Stdin: bytes.NewReader(bytes.Clone(body)), Threads: 1, TextOnly: true, Where: []table.Condition{}}
-	_, err := score.Each(ctx, x.Model, []string{"-"}, options, func(*score.Scored) error { return nil }, func(s *score.Scored) (err error) {
-		s.Walk(func(row int, fault *table.Error) {
-			if fault == nil {
-				fault = s.TextAmongNumbers(row)
-			}
-			if x.records++; err == nil && fault != nil {
-				err = fault
-			} else if err == nil {
-				if x.answer = append(score.AppendCSV(x.answer, x.Model, s.Scores[row]), '\n'); s.Scores[row] >= x.Threshold {
-					x.alerts++
-				}
-			}
-		})
-		if x.records > MaxRecords {
-			return errTooMany
-		}
-		return err
-	})
-	if placed := new(*table.Error); errors.As(err, placed) {
-		(*placed).File = "body"
-	} else if err == nil && x.records == 0 {
-		err = errors.New("the body holds no record; send a JSON object, an array of them, JSON Lines, or CSV with a header")
+	stream := engine.Stream{
+		Read:   source.Options{Encoding: charset, Where: everyRecord, Formats: formats.All, TextOnly: true, Threads: 1},
+		Strict: true,
+		Emit:   func(_ int, s *engine.Scored) error { return x.take(s, score.AppendCSV) },
+	}
+	body := bytes.NewReader(bytes.Clone(x.body.Bytes())) // the reader may outlive a failed call
+	_, err := stream.Run(ctx, x.scored.Model(), []source.Input{{Name: "body", Reader: body}})
+	if x.records == 0 {
+		return cmp.Or(err, errors.New("the body holds no record; send a JSON object, an array of them, JSON Lines, or CSV with a header"))
 	}
 	return err
 }

@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/rarebit/internal/fault"
 	. "example.com/rarebit/internal/testkit"
 )
 
@@ -51,6 +52,7 @@ func start(t *testing.T, o Options) *service {
 	t.Helper()
 	s := &service{Options: &o, client: &http.Client{Transport: new(http.Transport)}, lines: make(chan map[string]string, 100), reload: make(chan os.Signal)}
 	o.Model, o.Listen, o.Reload, o.Log = Write(t, "m", keptModel(t, "mlp")), "127.0.0.1:0", s.reload, slog.New(slog.NewJSONHandler(s, nil))
+	o.Voice = fault.ForGo
 	o.MaxBody, o.MaxInFlight, o.Timeout = 1000, max(o.MaxInFlight, 1), max(o.Timeout, 300*time.Millisecond)
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error, 1)
@@ -101,8 +103,8 @@ func TestAnswersHaveTheQuestionsForm(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	s := start(t, Options{})
-	expect(t, s.ask(t, "/v1/score", "["+record+","+strings.Replace(record, "900", `"many"`, 1)+"]"), "400", `record 2: field \"flow.bytes\"`)
-	expect(t, s.ask(t, "/v1/score", "proto,port,flow.bytes,flow.seconds,ok\ntcp,22,many,1,T"), "400", `body:2: field \"flow.bytes\"`)
+	expect(t, s.ask(t, "/v1/score", "["+record+","+strings.Replace(record, "900", `"many"`, 1)+"]"), "400", `record 2: column \"flow.bytes\"`)
+	expect(t, s.ask(t, "/v1/score", "proto,port,flow.bytes,flow.seconds,ok\ntcp,22,many,1,T"), "400", `body:2: column \"flow.bytes\"`)
 	expect(t, s.ask(t, "/v1/score", `{"query":"x"}`), "400", "lacks")
 	expect(t, s.ask(t, "/v1/score", `{"proto":`), "400", "not valid JSON")
 	expect(t, s.ask(t, "/v1/score", "\x1f\x8b\x08\x00\x00"), "400")
@@ -112,7 +114,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestOtherAddressesNeedAToken(t *testing.T) {
-	Equal(t, "the refusal", errors.Is(Run(t.Context(), &Options{Listen: ":0"}), ErrExposed), true)
+	Equal(t, "the refusal", errors.Is(Run(t.Context(), &Options{Listen: ":0"}), errExposed), true)
 
 	borrowed := httptest.NewTLSServer(nil) // for its certificate
 	defer borrowed.Close()

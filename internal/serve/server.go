@@ -3,7 +3,6 @@ package serve
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -11,6 +10,7 @@ import (
 	"os"
 	"time"
 
+	"example.com/rarebit/internal/fault"
 	"golang.org/x/net/netutil"
 )
 
@@ -27,12 +27,13 @@ type Options struct {
 	MaxInFlight int
 	Timeout     time.Duration // for reading a request, for answering it, and for draining
 
+	Voice  fault.Voice // of errors
 	Log    *slog.Logger
 	Reload <-chan os.Signal
 }
 
-// ErrExposed is the refusal to serve strangers.
-var ErrExposed = errors.New("other machines could reach this address; give a token with --token-file or RAREBIT_TOKEN, or pass --no-auth")
+// errExposed is the refusal to serve strangers.
+var errExposed = fault.Optionf("other machines could reach this address; give a token with {TokenFile} or RAREBIT_TOKEN, or pass {NoAuth}")
 
 const maxConnections = 4096
 
@@ -40,34 +41,39 @@ const maxConnections = 4096
 func Run(ctx context.Context, o *Options) error {
 	address, err := net.ResolveTCPAddr("tcp", o.Listen)
 	if err != nil {
-		return fmt.Errorf("--listen: %w; give HOST:PORT, such as 127.0.0.1:8080", err)
+		return fault.Errorf("{Listen}: %w; give HOST:PORT, such as 127.0.0.1:8080", err)
 	}
 	unguarded := o.Token == "" && !o.NoAuth
 	if unguarded && !address.IP.IsLoopback() {
-		return fmt.Errorf("%s: %w", o.Listen, ErrExposed)
+		return fmt.Errorf("%s: %w", o.Listen, errExposed)
 	}
 	h := newHandler(o, unguarded)
 	if err := h.load(); err != nil {
 		return err
 	}
 	server := &http.Server{
-		Handler: h, ReadTimeout: o.Timeout, WriteTimeout: 2 * o.Timeout, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
-		ErrorLog: slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
+		Handler:        h,
+		ReadTimeout:    o.Timeout,
+		WriteTimeout:   2 * o.Timeout,
+		IdleTimeout:    time.Minute,
+		MaxHeaderBytes: 16 << 10,
+		ErrorLog:       slog.NewLogLogger(o.Log.Handler(), slog.LevelWarn),
 	}
 	scheme, serve := "http", server.Serve
 	if o.Certificate != "" {
 		pair, err := tls.LoadX509KeyPair(o.Certificate, o.PrivateKey)
 		if err != nil {
-			return fmt.Errorf("--tls-cert and --tls-key: %w", err)
+			return fault.Errorf("{TLSCert} and {TLSKey}: %w", err)
 		}
 		server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
-		scheme, serve = "https", func(l net.Listener) error { return server.ServeTLS(l, "", "") }
+		scheme = "https"
+		serve = func(l net.Listener) error { return server.ServeTLS(l, "", "") }
 	} else if o.Token != "" && !address.IP.IsLoopback() {
-		o.Log.Warn("the token travels unencrypted; give --tls-cert and --tls-key, or put a TLS proxy in front")
+		o.Log.Warn(o.Voice.Spell("the token travels unencrypted; give {TLSCert} and {TLSKey}, or put a TLS proxy in front"))
 	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return fault.Errorf("%w; choose another address with {Listen}", err)
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- serve(netutil.LimitListener(listener, maxConnections)) }()
@@ -79,7 +85,7 @@ func Run(ctx context.Context, o *Options) error {
 			return err
 		case <-o.Reload:
 			if err := h.load(); err != nil {
-				o.Log.Error("the old model keeps serving", "cause", err)
+				o.Log.Error("the old model keeps serving", "cause", o.Voice.Error(err))
 			} else {
 				o.Log.Info("reloaded", "model", o.Model)
 			}

@@ -28,6 +28,9 @@ func CheckSpread(cells, bytes int) error {
 		"pick one kind of record with {Where}, or use the LIBSVM format", fault.ErrLimit, maxCellsPerByte)
 }
 
+// ErrEmpty is the error for an input without records.
+var ErrEmpty = fault.Errorf("%w; give a log with at least one line of data", fault.ErrNoRecords)
+
 // Damaged is the error for input that ends or breaks too early.
 func Damaged(err error) error {
 	return Unreadable("cannot read it to the end (%w); it may be damaged or cut short, so fetch it again", err)

@@ -15,9 +15,12 @@ import (
 // whole to the first part. The zero value picks all.
 type Part struct{ Index, Count int }
 
-// ParsePart reads K/N, where K counts from 1.
+// ParsePart reads K/N, where K counts from 1. The empty text is the whole.
 func ParsePart(text string) (Part, error) {
 	const most = 1 << 20
+	if text == "" {
+		return Part{}, nil
+	}
 	var number, count int
 	_, err := fmt.Sscanf(text+"\n", "%d/%d\n", &number, &count)
 	if err != nil || number < 1 || number > count || count > most {

@@ -44,7 +44,7 @@ func (p *Planner) isConditioned(name string) bool {
 
 // isNamed reports whether an option other than Features asks for the column.
 func (p *Planner) isNamed(name string) bool {
-	return cell.Listed(p.Verbatim, name) || cell.Listed(p.Precise, name) || p.isConditioned(name)
+	return cell.Listed(p.Also, name) || cell.Listed(p.Verbatim, name) || cell.Listed(p.Precise, name) || p.isConditioned(name)
 }
 
 // IsNeeded reports whether the model or an option asks for a column of this name.

@@ -44,6 +44,7 @@ type Options struct {
 
 	Skip       func(cell.Field) bool `json:"-"` // tells which columns need not be parsed; may be nil
 	SkipNested []string              // lists and maps in Parquet that may be passed over; others are refused
+	Also       []string              // columns to parse besides the features
 	Verbatim   []string              // columns whose text is also kept as it was written
 	Precise    []string              // columns whose fractions keep the digits of a float64
 	AllPrecise bool

@@ -1,6 +1,7 @@
 package split
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 
@@ -11,85 +12,113 @@ import (
 // byClass counts normal records and attacks.
 type byClass [2]int32
 
+func (c byClass) minus(other byClass) byClass { return byClass{c[0] - other[0], c[1] - other[1]} }
+
+func (c byClass) share(share float64) byClass {
+	return byClass{int32(math.Round(share * float64(c[0]))), int32(math.Round(share * float64(c[1])))}
+}
+
+// The periods, as a dealer numbers them.
+const (
+	training = iota
+	validation
+	test
+)
+
 // dealer puts groups of records in periods.
 type dealer struct {
 	random *rand.Rand
 	sizes  []byClass  // of each group
 	period []uint8    // likewise
-	room   [3]byClass // what each later period can still take
+	room   [3]byClass // what each period can still take
 }
 
-func (d *dealer) place(g int32, period int) (fits bool) {
-	size, room := d.sizes[g], &d.room[period]
-	if fits = size[0] <= room[0] && size[1] <= room[1]; fits {
-		d.period[g], room[0], room[1] = uint8(period), room[0]-size[0], room[1]-size[1]
+func (d *dealer) place(group int32, period int) (fits bool) {
+	left := d.room[period].minus(d.sizes[group])
+	if left[0] < 0 || left[1] < 0 {
+		return false
 	}
-	return fits
+	d.period[group] = uint8(period)
+	d.room[period] = left
+	return true
 }
 
 // shuffled offers the groups to the later periods in a random order.
 func (d *dealer) shuffled(order []int32) {
 	d.random.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
-	for k, g := range order {
-		if !d.place(g, 1+k%2) {
-			d.place(g, 2-k%2)
+	first, second := validation, test
+	for _, group := range order {
+		if !d.place(group, first) {
+			d.place(group, second)
 		}
+		first, second = second, first
 	}
 }
 
 // inOrder suits a disk. A period takes a group with the chance that would just fill it (Knuth's selection sampling).
 // Large groups go first, so that the small ones all over the log make up for them.
-func (d *dealer) inOrder(order []int32, total byClass) {
+func (d *dealer) inOrder(order []int32) {
+	total := d.room[training]
 	left := total
-	for _, large := range []bool{true, false} {
-		for _, g := range order {
-			size := d.sizes[g]
+	for _, dealingLarge := range []bool{true, false} {
+		for _, group := range order {
+			size := d.sizes[group]
 			class := kernel.Bit(size[1] > size[0])
-			if size[class] > total[class]/1000+1 != large {
+			if isLarge := size[class] > total[class]/1000+1; isLarge != dealingLarge {
 				continue
 			}
-			if draw := d.random.Int32N(left[class]); draw < d.room[1][class] {
-				d.place(g, 1)
-			} else if draw-d.room[1][class] < d.room[2][class] {
-				d.place(g, 2)
+			draw := d.random.Int32N(left[class])
+			if draw < d.room[validation][class] {
+				d.place(group, validation)
+			} else if draw-d.room[validation][class] < d.room[test][class] {
+				d.place(group, test)
 			}
-			left[0], left[1] = left[0]-size[0], left[1]-size[1]
+			left = left.minus(size)
 		}
 	}
 }
 
-// AtRandom gives each later period its share of the attacks and of the normal records.
+// deal gives each later period its share of the attacks and of the normal records.
 // Records with one group number, which is itself a record's, stay together.
-func AtRandom(space *spill.Space, rows []int32, isAttack func(row int32) bool, group []int32, valid, test float64, seed uint64) Parts {
-	d := &dealer{random: rand.New(rand.NewPCG(seed, 0x5917)), sizes: spill.MustMake[byClass](space, len(group)), period: spill.MustMake[uint8](space, len(group))}
-	order := spill.MustMake[int32](space, len(rows))[:0]
-	defer spill.Free(space, d.sizes)
-	defer spill.Free(space, d.period)
+func deal(space *spill.Space, rows []int32, isAttack func(int32) bool, groups []int32, o *Options) (*Parts, error) {
+	sizes, sizesErr := spill.Make[byClass](space, len(groups))
+	defer spill.Free(space, sizes)
+	period, periodErr := spill.Make[uint8](space, len(groups))
+	defer spill.Free(space, period)
+	order, orderErr := spill.Make[int32](space, len(rows))
 	defer spill.Free(space, order)
+	if err := cmp.Or(sizesErr, periodErr, orderErr); err != nil {
+		return nil, err
+	}
+
 	var total byClass
+	order = order[:0]
 	for _, i := range rows {
-		if d.sizes[group[i]] == (byClass{}) {
-			order = append(order, group[i])
+		if sizes[groups[i]] == (byClass{}) {
+			order = append(order, groups[i])
 		}
 		class := kernel.Bit(isAttack(i))
-		d.sizes[group[i]][class]++
+		sizes[groups[i]][class]++
 		total[class]++
 	}
-	for class, n := range total {
-		d.room[1][class], d.room[2][class] = int32(math.Round(valid*float64(n))), int32(math.Round(test*float64(n)))
-	}
+	d := &dealer{random: rand.New(rand.NewPCG(o.Seed, 0x5917)), sizes: sizes, period: period}
+	d.room = [3]byClass{training: total, validation: total.share(o.Valid.Share), test: total.share(o.Test.Share)}
 	var parts [3][]int32
-	for p, room := range [3]byClass{total, d.room[1], d.room[2]} {
-		parts[p] = spill.MustMake[int32](space, int(room[0]+room[1]))[:0]
+	for p, room := range d.room {
+		part, err := spill.Make[int32](space, int(room[0]+room[1]))
+		if err != nil {
+			return nil, err
+		}
+		parts[p] = part[:0]
 	}
 	if space.Spilled() {
-		d.inOrder(order, total)
+		d.inOrder(order)
 	} else {
 		d.shuffled(order)
 	}
 	for _, i := range rows {
-		p := d.period[group[i]]
+		p := period[groups[i]]
 		parts[p] = append(parts[p], i)
 	}
-	return Parts{parts[0], parts[1], parts[2]}
+	return &Parts{Train: parts[training], Valid: parts[validation], Test: parts[test], Method: AtRandom}, nil
 }

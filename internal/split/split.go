@@ -1,93 +1,137 @@
-// Package split divides records into the training, validation and test periods.
+// Package split divides a log's records into the training, validation and test periods.
 package split
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
+	"example.com/rarebit/internal/clock"
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/schema"
+	"example.com/rarebit/internal/source"
 	"example.com/rarebit/internal/spill"
 )
 
-// Cut says which records a later period takes: those from a starting time, or else a share of all.
-// The zero value takes none.
-type Cut struct {
-	Share float64
-	Start *int64
+// Method is how the periods are cut.
+type Method string
+
+// The methods. As an option, the empty one selects ByTime if there is a clock.
+const (
+	ByTime   Method = "time"
+	AtRandom Method = "random"
+	ByFiles  Method = "files" // nothing is cut from the pooled logs
+)
+
+// Options say how to split.
+type Options struct {
+	Valid, Test Period
+	Method      Method
+	Seed        uint64
 }
 
 // Parts are the records of each period.
-type Parts struct{ Train, Valid, Test []int32 }
-
-// SortByTime orders records by time. Those with one time keep their order.
-func SortByTime(space *spill.Space, rows []int32, times []int64) {
-	if slices.IsSortedFunc(rows, func(a, b int32) int { return cmp.Compare(times[a], times[b]) }) {
-		return
-	}
-	type dated struct {
-		at  int64
-		row int32
-	}
-	list := spill.MustMake[dated](space, len(rows))
-	defer spill.Free(space, list)
-	for k, i := range rows {
-		list[k] = dated{times[i], i}
-	}
-	slices.SortFunc(list, func(a, b dated) int {
-		if a.at != b.at {
-			return cmp.Compare(a.at, b.at)
-		}
-		return int(a.row - b.row)
-	})
-	for k, d := range list {
-		rows[k] = d.row
-	}
+type Parts struct {
+	Train, Valid, Test []int32
+	Method             Method
+	Undated            int // records that were left out for want of a time
 }
 
-// ByTime sorts the rows and cuts the test period, and before it the validation period, from their end.
-// Records with one time stay together. If counts is not nil, it tells how many records each stands for.
-func ByTime(space *spill.Space, rows []int32, times []int64, counts []float32, valid, test Cut) Parts {
-	SortByTime(space, rows, times)
-	firstFrom := func(at int64) int {
-		k, _ := slices.BinarySearchFunc(rows, at, func(i int32, at int64) int { return cmp.Compare(times[i], at) })
-		return k
-	}
-	start := func(c Cut, end int) int {
-		if c.Start != nil {
-			return min(firstFrom(*c.Start), end)
-		}
-		wanted := max(0, end-int(math.Round(c.Share*float64(len(rows)))))
-		if counts != nil {
-			wanted = startOfShare(rows, counts, end, c.Share)
-		}
-		if wanted == end {
-			return end
-		}
-		before, after := firstFrom(times[rows[wanted]]), min(firstFrom(times[rows[wanted]]+1), end)
-		if before == 0 || after < end && after-wanted < wanted-before {
-			return after
-		}
-		return before
-	}
-	testStart := start(test, len(rows))
-	validStart := start(valid, testStart)
-	parts := Parts{rows[:validStart:validStart], rows[validStart:testStart:testStart], rows[testStart:]}
-	if space.Spilled() { // a disk is read in its own order
-		slices.Sort(parts.Train)
-		slices.Sort(parts.Valid)
-		slices.Sort(parts.Test)
-	}
-	return parts
+// Tallies describe the periods.
+type Tallies struct {
+	Train schema.Tally `json:"train"`
+	Valid schema.Tally `json:"valid"`
+	Test  schema.Tally `json:"test"`
 }
 
-// startOfShare returns where the rows before end begin that stand for a share of all.
-func startOfShare(rows []int32, counts []float32, end int, share float64) int {
-	left := 0.0
-	for _, i := range rows {
-		left += share * float64(counts[i])
+// Tally counts the records that the periods stand for.
+func (p *Parts) Tally(l *schema.Log) Tallies {
+	return Tallies{Train: l.Tally(p.Train), Valid: l.Tally(p.Valid), Test: l.Tally(p.Test)}
+}
+
+// Check finds the mistakes that need no data.
+func (o *Options) Check() error {
+	hasStart := o.Valid.hasStart() || o.Test.hasStart()
+	switch {
+	case o.Method != "" && o.Method != ByTime && o.Method != AtRandom:
+		return fault.Optionf("{Split} %s: use time or random", o.Method)
+	case o.Valid.Share+o.Test.Share >= 1:
+		return fault.Optionf("{Valid} and {Test} leave nothing to train on; give smaller shares")
+	case o.Method == AtRandom && hasStart:
+		return fault.Optionf("a starting time needs {Split=time}")
 	}
-	for ; end > 0 && left > 0; end-- {
-		left -= float64(counts[rows[end-1]])
+	return checkOrder(o.Valid, o.Test)
+}
+
+func checkOrder(valid, test Period) error {
+	if valid.Start != nil && test.Start != nil && *valid.Start >= *test.Start {
+		return fault.Optionf("{Valid} must start before {Test}, as validation comes between training and test")
 	}
-	return end
+	return nil
+}
+
+// Inputs returns the logs of the periods that have their own, which follow the pooled ones in that order.
+func (o *Options) Inputs() []source.Input { return slices.Concat(o.Valid.Inputs, o.Test.Inputs) }
+
+// Split cuts the periods from the labelled records.
+func Split(l *schema.Log, o *Options, reading *schema.Options) (*Parts, error) {
+	rows, err := l.Labelled(0, l.Pooled)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := cut(l, rows, o, reading)
+	if err != nil {
+		return nil, err
+	}
+	testInput := l.Pooled + len(o.Valid.Inputs)
+	if len(o.Valid.Inputs) > 0 {
+		parts.Valid, err = l.Labelled(l.Pooled, testInput)
+	}
+	if len(o.Test.Inputs) > 0 && err == nil {
+		parts.Test, err = l.Labelled(testInput, testInput+len(o.Test.Inputs))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parts, cmp.Or(o.Valid.checkFilled("Valid", parts.Valid), o.Test.checkFilled("Test", parts.Test))
+}
+
+func cut(l *schema.Log, rows []int32, o *Options, reading *schema.Options) (*Parts, error) {
+	switch {
+	case !o.Valid.isCut() && !o.Test.isCut():
+		return &Parts{Train: rows, Method: ByFiles}, nil
+	case l.Clock != nil && o.Method != AtRandom:
+		return cutByTime(l, rows, o, reading.SkipBad)
+	case o.Valid.hasStart() || o.Test.hasStart() || o.Method == ByTime:
+		return nil, fault.Of(fault.ErrClock,
+			"a split by time needs a clock, and no column looks like one; name it with {Time}, or pass {Split=random}")
+	case l.Counts != nil:
+		return nil, fault.Of(fault.ErrClock,
+			"a cluster splits by time, and no column looks like a clock; name it with {Time}, or give {Valid} and {Test} tables")
+	}
+	columns, err := schema.Identity(l, rows, reading)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := l.Table.Duplicates(columns)
+	if err != nil {
+		return nil, err
+	}
+	defer spill.Free(l.Table.Space, groups)
+	return deal(l.Table.Space, rows, l.IsAttack, groups, o)
+}
+
+// dated refuses records that cannot be placed in time, or leaves them out.
+func dated(l *schema.Log, rows []int32, skipBad bool) ([]int32, error) {
+	lacksTime := func(i int32) bool { return l.Clock.Times[i] == clock.NoTime }
+	if skipBad {
+		return slices.DeleteFunc(rows, lacksTime), nil
+	}
+	k := slices.IndexFunc(rows, lacksTime)
+	if k < 0 {
+		return rows, nil
+	}
+	c := l.Clock.Column
+	return nil, l.Table.ErrorAt(rows[k], c, fault.Of(fault.ErrClock,
+		"%q is not a time; fix it, give {TimeFormat}, pass {SkipBadLines}, or do without a clock with {Time=none}",
+		l.Table.Value(rows[k], c).String()))
 }

@@ -60,6 +60,9 @@ func (t *Table) Fetch(from, to int) {
 	}
 }
 
+// TrimEvery is how many records a loop may read before it calls Space.Trim.
+const TrimEvery = 1024
+
 // fetchedRows are asked for at a time, where they lie scattered.
 const fetchedRows = 1024
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"math"
+	"sync/atomic"
 
 	"example.com/rarebit/internal/cell"
 	"example.com/rarebit/internal/parallel"
@@ -176,4 +177,17 @@ func (c *Coded) codeOf(raw cell.Cell, pool *cell.Pool, byCell map[cell.Cell]uint
 	}
 	byCell[raw] = code
 	return code
+}
+
+// HasGap reports whether one of the first rows has no value in column c.
+func (t *Table) HasGap(c, rows int) bool {
+	var found atomic.Bool
+	t.eachBatch(func(_ int, b *source.Batch, first int) {
+		for row := 0; row < min(b.Rows, rows-first) && !found.Load(); row++ {
+			if b.Row(row)[c] == cell.Missing {
+				found.Store(true)
+			}
+		}
+	})
+	return found.Load()
 }

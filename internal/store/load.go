@@ -69,7 +69,7 @@ func (l *loader) emptiness() error {
 	if l.table.Repairs[source.NotPicked] > 0 {
 		return fault.Of(fault.ErrNoRecords, "no record meets %v; check {Where}", l.options.Where)
 	}
-	return fault.Errorf("%w; give a log with at least one line of data", fault.ErrNoRecords)
+	return source.ErrEmpty
 }
 
 // add takes a batch into the table, and returns the table's own copy, or nil if it has no records.

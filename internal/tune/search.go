@@ -3,115 +3,157 @@ package tune
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math/rand/v2"
 	"slices"
 
-	"example.com/rarebit/internal/parallel"
-	"example.com/rarebit/internal/pipeline"
-	"example.com/rarebit/mlp"
+	"example.com/rarebit/internal/evaluate"
+	"example.com/rarebit/internal/learn"
+	"example.com/rarebit/internal/train"
 )
 
-const (
-	// averaged is how many of the best networks join the default one. A validation period with few attacks
-	// ranks close trials mostly by chance; their average is better than the one that came first.
-	averaged = 3
-)
-
-// space is what a search varies in a network. The depth and the encoding stay, so that networks can be averaged.
-var space = []Axis{
-	{"hidden", []string{"64,32", "96,48", "128,64"}},
-	{"rate", []string{"0.003", "0.006", "0.01"}},
-	{"batch", []string{"64", "128", "256"}},
-	{"epochs", []string{"30", "50", "80"}},
-	{"per-class", []string{"8192", "16384", "32768"}},
-	{"dropout", []string{"0", "0.1", "0.25"}},
-	{"l2", []string{"1e-05", "5e-05", "0.0002"}},
-}
+// averaged is how many of the best networks join the default one. A validation period with few attacks
+// ranks close trials mostly by chance; their average is better than the one that came first.
+const averaged = 3
 
 // search tries the defaults, both linear models, and then random networks (Bergstra and Bengio, 2012).
 // Trials run in rounds and are compared with earlier rounds only, so the outcome does not depend on timing.
-func (t *tuner) search(ctx, limited context.Context) (*pipeline.Fitted, error) {
-	given, random := t.job.Options.Settings, rand.New(rand.NewPCG(t.job.Options.Seed, 0x7e5))
-	isLinear := given["learner"] != "" && given["learner"] != pipeline.MLP
-	round := []pipeline.Settings{{}}
-	switch {
-	case !t.job.Splits.Valid.Decisive() && !isLinear: // nothing can choose, but averaging seeds needs no choice
-		round = slices.Repeat(round, 1+averaged)
-	case !t.job.Splits.Valid.Decisive():
-	case isLinear && given["knots"] == "":
-		round = append(round, pipeline.Settings{"knots": "0"}, pipeline.Settings{"knots": "8"})
-	case given["learner"] == "" && t.job.Options.From == nil:
-		round = append(round, pipeline.Settings{"learner": pipeline.Logistic}, pipeline.Settings{"learner": pipeline.SVM})
-	}
-	slots := parallel.Threads(t.job.Options.Threads)
-	if c := t.job.Options.Cluster; c != nil {
-		slots = c.Slots
-	}
+func (t *tuner) search(ctx context.Context) (*learn.Fitted, error) {
+	const leastRound = 6
+	p := t.prepared
 	t.planned = cmp.Or(t.Trials, DefaultTrials)
-	t.train(ctx, limited, round[:min(len(round), t.planned)], nil)
-	for len(t.done) < t.planned && t.failure == nil && limited.Err() == nil && t.job.Splits.Valid.Decisive() && !isLinear {
-		round = make([]pipeline.Settings, min(max(6, 2*slots), t.planned-len(t.done)))
-		for k := range round {
-			round[k] = t.draw(random)
-		}
-		t.train(ctx, limited, round, t.medianRule())
+	first := firstRound(p.Options, p.Data.Decisive)
+	if err := t.train(ctx, first[:min(len(first), t.planned)], nil); err != nil {
+		return nil, err
 	}
-	if isLinear || t.failure != nil || t.done[0].fitted == nil {
+	if p.Options.Settings.Learner.Or(learn.MLP) != learn.MLP {
+		return t.best(), nil
+	}
+	random := rand.New(rand.NewPCG(p.Options.Seed, 0x7e5))
+	clock := train.Round{Deadline: t.deadline}
+	for len(t.done) < t.planned && p.Data.Decisive && ctx.Err() == nil && !clock.IsOver() {
+		round := make([]learn.Settings, min(max(leastRound, 2*p.Slots()), t.planned-len(t.done)))
+		for k := range round {
+			round[k] = draw(random, p.Options)
+		}
+		if err := t.train(ctx, round, t.medianHalfway()); err != nil {
+			return nil, err
+		}
+	}
+	if t.done[0].fitted == nil {
 		return t.best(), nil
 	}
 	return t.averageBest()
 }
 
-// draw picks a value for each setting that the user left open.
-func (t *tuner) draw(random *rand.Rand) pipeline.Settings {
-	s, o := pipeline.Settings{}, t.job.Options
-	for _, axis := range space {
-		s[axis.Name] = axis.Values[random.IntN(len(axis.Values))]
+// firstRound starts with the user's own settings.
+func firstRound(o *train.Options, decisive bool) []learn.Settings {
+	given := o.Settings
+	isLinear := given.Learner.Or(learn.MLP) != learn.MLP
+	switch {
+	case !decisive && !isLinear: // nothing can choose, but averaging seeds needs no choice
+		return make([]learn.Settings, 1+averaged)
+	case decisive && isLinear && !given.Knots.IsSet:
+		return []learn.Settings{{}, {Knots: learn.Set(0)}, {Knots: learn.Set(8)}}
+	case decisive && !given.Learner.IsSet && o.From == nil:
+		return []learn.Settings{{}, {Learner: learn.Set(learn.Logistic)}, {Learner: learn.Set(learn.SVM)}}
 	}
-	maps.DeleteFunc(s, func(name, _ string) bool {
-		return o.Settings[name] != "" || name == "hidden" && o.From != nil || name == "per-class" && (o.Settings["recipe"] == "plain" || o.Settings["epochs"] != "")
-	})
+	return []learn.Settings{{}}
+}
+
+func pick[T any](random *rand.Rand, values ...T) learn.Optional[T] {
+	return learn.Set(values[random.IntN(len(values))])
+}
+
+// draw picks a value for each setting that a search varies and the user left open.
+// The encoding stays, so that the networks can be averaged.
+func draw(random *rand.Rand, o *train.Options) learn.Settings {
+	s := learn.Settings{
+		Hidden:   pick(random, []int{64, 32}, []int{96, 48}, []int{128, 64}),
+		Rate:     pick(random, 0.003, 0.006, 0.01),
+		Batch:    pick(random, 64, 128, 256),
+		Epochs:   pick(random, 30, 50, 80),
+		PerClass: pick(random, 8192, 16384, 32768),
+		Dropout:  pick(random, 0, 0.1, 0.25),
+		L2:       pick(random, 1e-5, 5e-5, 2e-4),
+	}
+	for _, setting := range learn.All {
+		if setting.IsSet(&o.Settings) {
+			setting.Clear(&s)
+		}
+	}
+	if o.From != nil {
+		s.Hidden = learn.Optional[[]int]{}
+	}
+	if o.Settings.Recipe.Value == learn.Plain || o.Settings.Epochs.IsSet {
+		s.PerClass = learn.Optional[int]{}
+	}
 	return s
 }
 
-// medianRule drops a trial whose AP halfway is below the median of the earlier networks' there (Golovin et al., 2017).
-func (t *tuner) medianRule() func(e mlp.Epoch, epochs int) bool {
+// medianHalfway returns the median AP of the earlier networks halfway through their epochs, once there are enough.
+// A trial that is below it there is dropped (Golovin et al., 2017).
+func (t *tuner) medianHalfway() *float64 {
 	const enough = 4
 	var halfway []float64
 	for _, trial := range t.done {
-		if trial.plan != nil && trial.plan.Learner == pipeline.MLP {
-			if half := (trial.plan.Network.Epochs + 1) / 2; half <= len(trial.Training.History) {
-				halfway = append(halfway, float64(trial.Training.History[half-1].ValidAP))
-			}
+		if trial.plan == nil || trial.plan.Kind() != learn.MLP {
+			continue
+		}
+		if half := train.Halfway(trial.plan.Settings.Epochs.Value); half <= len(trial.Course.History) {
+			halfway = append(halfway, trial.Course.History[half-1].ValidAP)
 		}
 	}
-	if slices.Sort(halfway); len(halfway) < enough {
+	if len(halfway) < enough {
 		return nil
 	}
-	return func(e mlp.Epoch, epochs int) bool {
-		return e.Epoch == (epochs+1)/2 && e.ValidAP < halfway[len(halfway)/2]
-	}
+	slices.Sort(halfway)
+	return &halfway[len(halfway)/2]
 }
 
 // averageBest joins the default network with the best others. A single trial wins only if it is clearly better.
-func (t *tuner) averageBest() (*pipeline.Fitted, error) {
-	members, fitted := []*Trial{t.done[0]}, []*pipeline.Fitted{t.done[0].fitted}
-	var single *Trial
-	for _, trial := range t.rank(t.done) {
-		if trial.fitted == nil {
-			continue
-		}
-		if single = cmp.Or(single, trial); trial != t.done[0] && trial.plan.Learner == pipeline.MLP && len(members) <= averaged {
-			members, fitted = append(members, trial), append(fitted, trial.fitted)
+func (t *tuner) averageBest() (*learn.Fitted, error) {
+	leaders := t.leaders()
+	chosen := []*Trial{t.done[0]}
+	parts := []*learn.Fitted{t.done[0].fitted}
+	for _, trial := range leaders {
+		if trial != t.done[0] && trial.plan.Kind() == learn.MLP && len(chosen) <= averaged {
+			chosen = append(chosen, trial)
+			parts = append(parts, trial.fitted)
 		}
 	}
-	average, err := t.job.Average(fitted)
-	if err != nil || len(members) == 1 && single == members[0] || t.job.ClearlyBetter(single.fitted, average) {
+	if len(chosen) == 1 && leaders[0] == chosen[0] {
+		return t.best(), nil
+	}
+	average := learn.Average(parts)
+	singleWins, err := t.isClearlyBetter(leaders[0].fitted, average)
+	if err != nil || singleWins {
 		return t.best(), err
 	}
-	for _, trial := range members {
-		trial.Outcome = Averaged
+	for _, trial := range chosen {
+		trial.Choice = Averaged
 	}
 	return average, nil
+}
+
+// isClearlyBetter reports whether the validation period shows a to rank better than b, beyond its own noise.
+func (t *tuner) isClearlyBetter(a, b *learn.Fitted) (bool, error) {
+	p := t.prepared
+	if !p.Data.Decisive {
+		return false, nil
+	}
+	scoresOfA, errOfA := p.ValidScores(a, p.Reading.Threads)
+	scoresOfB, errOfB := p.ValidScores(b, p.Reading.Threads)
+	if err := cmp.Or(errOfA, errOfB); err != nil {
+		return false, err
+	}
+	period, err := evaluate.NewPeriod(p.Log, p.Parts.Valid, scoresOfA)
+	if err != nil {
+		return false, err
+	}
+	judged, err := period.Judge(evaluate.Judging{})
+	if err != nil {
+		return false, err
+	}
+	comparison, err := judged.Compare("", scoresOfB)
+	return err == nil && comparison.Interval[0] > 0, err
 }

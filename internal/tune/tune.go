@@ -9,20 +9,20 @@ import (
 	"sync"
 	"time"
 
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/learn"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
-	"example.com/rarebit/internal/parallel"
-	"example.com/rarebit/internal/pipeline"
-	"example.com/rarebit/internal/spill"
-	"example.com/rarebit/mlp"
+	"example.com/rarebit/internal/source"
+	"example.com/rarebit/internal/train"
 )
 
 // Options say what to try. Without Try, it searches.
 type Options struct {
 	Try       []Axis
 	Trials    int           // the most that a search trains; zero selects DefaultTrials
-	TimeLimit time.Duration // zero selects none for a grid, and DefaultTimeLimit for a search
-	OnTrial   func(done, planned int, best metric.Figure)
+	TimeLimit time.Duration // zero selects DefaultTimeLimit for a search without Trials, and else none
+	OnTrial   func(done, planned int, bestAP float64)
 }
 
 // The bounds of a search.
@@ -31,202 +31,201 @@ const (
 	DefaultTrials    = 120
 )
 
-// Trial is one set of settings that was trained.
-type Trial struct {
-	Settings pipeline.Settings `json:"settings"` // those that tune set
-	Outcome  string            `json:"outcome"`
-	ValidAP  metric.Figure     `json:"valid_ap"`
-	Training pipeline.Training `json:"training"`
+// Choice is what became of a trial.
+type Choice int
 
-	plan   *pipeline.Plan
-	fitted *pipeline.Fitted // nil unless it finished and may still be chosen
-	err    error
-}
-
-// Result is the winner's report, with every trial, best first.
-type Result struct {
-	*pipeline.Report
-	Trials []*Trial `json:"trials"`
-}
-
-// The outcomes of a trial that did not fail.
+// The choices.
 const (
-	Chosen   = "chosen"
-	Averaged = "chosen, as part of an average"
-	Finished = "finished"
-	Dropped  = "dropped early"
-	Cut      = "cut short by the time limit"
+	NotChosen Choice = iota
+	Chosen
+	Averaged // chosen, together with others
 )
 
-var errWeak, errTimeUp = errors.New(Dropped), errors.New(Cut)
+// Trial is one set of settings that was trained.
+type Trial struct {
+	Settings learn.Settings // those that tune set
+	ValidAP  metric.Figure
+	Course   learn.Course
+	Choice   Choice
+	Err      error // why it ended early, if it did
+
+	plan   *learn.Plan
+	fitted *learn.Fitted // nil unless it finished and may still be chosen
+}
+
+// Result is the winner's result, with every trial, best first.
+type Result struct {
+	*train.Result
+	Trials []Trial
+}
 
 // tuner is the state of one run.
 type tuner struct {
 	*Options
-	job     *pipeline.Job
-	planned int
+	prepared *train.Prepared
+	planned  int
+	deadline time.Time // zero for none
 
-	mutex   sync.Mutex
-	done    []*Trial
-	failure error // of the disk or the cluster, as opposed to one trial
+	mutex sync.Mutex
+	done  []*Trial
+}
+
+func (o *Options) check() error {
+	switch {
+	case o.TimeLimit < 0:
+		return fault.Optionf("{TimeLimit} is %v; it must be above 0", o.TimeLimit)
+	case o.Trials < 0 || o.Trials > 0 && len(o.Try) > 0:
+		return fault.Optionf("{Trials} is the size of a search; it must be 1 or more, and does not go with {Try}")
+	}
+	return nil
+}
+
+// deadlineFrom leaves some of the time for judging the winner.
+func (o *Options) deadlineFrom(began time.Time) time.Time {
+	limit := o.TimeLimit
+	if len(o.Try) == 0 && o.Trials == 0 {
+		limit = cmp.Or(limit, DefaultTimeLimit)
+	}
+	if limit == 0 {
+		return time.Time{}
+	}
+	return began.Add(limit - limit/20)
 }
 
 // Run reads and encodes the logs once, trains the trials on all cores, and shows the test period to the winner
 // alone. If ctx is cancelled, it returns the context's error with the best model so far.
-func Run(ctx context.Context, paths []string, base *pipeline.Options, o *Options) (_ *model.Model, _ *Result, err error) {
-	defer spill.Catch(&err)
-	limit, candidates := o.TimeLimit, []pipeline.Settings(nil)
-	if len(o.Try) == 0 && o.Trials == 0 {
-		limit = cmp.Or(limit, DefaultTimeLimit)
-	} else if len(o.Try) > 0 {
-		candidates = grid(o.Try, base.Settings)
+func Run(ctx context.Context, inputs []source.Input, base *train.Options, o *Options) (*model.Model, *Result, error) {
+	if err := o.check(); err != nil {
+		return nil, nil, err
 	}
-	if len(candidates) > maxGrid {
-		return nil, nil, pipeline.Usagef("--try gives more than %d combinations; try fewer values", maxGrid)
-	}
-	if name := idle(o.Try, base.Settings, candidates); name != "" {
-		return nil, nil, pipeline.Usagef("%s has no effect on any trial; leave it out, or try a learner or optimizer that reads it", name)
-	}
-	for k := range max(len(candidates), 1) {
-		settings := base.Settings
-		if candidates != nil {
-			settings = merged(settings, candidates[k])
-		}
-		if _, err := settings.Plan(pipeline.Size{}, base.From); err != nil {
-			return nil, nil, err
-		}
-	}
-	began := time.Now()
-	j, err := pipeline.Prepare(ctx, paths, base)
+	candidates, err := grid(o.Try, base.Settings, base.From)
 	if err != nil {
 		return nil, nil, err
 	}
-	if j.Space.Spilled() || base.Cluster != nil { // reading such a log may take longer than any limit
+	began := time.Now()
+	p, err := train.Prepare(ctx, inputs, base)
+	if err != nil {
+		return nil, nil, err
+	}
+	if p.Log.Table.Space.Spilled() || base.Executor != nil { // reading such a log may take longer than any limit
 		began = time.Now()
 	}
-	trialCtx := ctx
-	if limit > 0 { // some time is left for judging the winner
-		var cancel context.CancelFunc
-		trialCtx, cancel = context.WithDeadlineCause(ctx, began.Add(limit-limit/20), errTimeUp)
-		defer cancel()
-	}
-	t := &tuner{Options: o, job: j, planned: len(candidates)}
-	var winner *pipeline.Fitted
-	if candidates != nil {
-		t.train(ctx, trialCtx, candidates, nil)
-		winner = t.best()
+	t := &tuner{Options: o, prepared: p, deadline: o.deadlineFrom(began)}
+	var winner *learn.Fitted
+	if len(o.Try) > 0 {
+		winner, err = t.tryAll(ctx, candidates)
 	} else {
-		winner, err = t.search(ctx, trialCtx)
+		winner, err = t.search(ctx)
 	}
 	switch {
-	case err != nil || t.failure != nil:
-		return nil, nil, cmp.Or(t.failure, err)
+	case err != nil:
+		return nil, nil, err
 	case winner == nil:
-		return nil, nil, cmp.Or(context.Cause(ctx), t.done[0].err)
+		return nil, nil, cmp.Or(context.Cause(ctx), t.done[0].Err)
 	case ctx.Err() != nil:
-		return j.Rescue(winner), nil, context.Cause(ctx)
+		return train.Rescue(p, winner), nil, context.Cause(ctx)
 	}
-	if !j.Splits.Valid.Decisive() {
-		j.Notes = append(j.Notes, "So the trials were not ranked.")
+	m, trained, err := train.Finish(ctx, p, winner)
+	if err != nil {
+		return m, nil, err
 	}
-	m, r, err := j.Finish(ctx, winner)
-	return m, &Result{r, t.rank(t.done)}, err
+	r := &Result{Result: trained}
+	for _, trial := range t.rank(t.done) {
+		trial.plan, trial.fitted = nil, nil
+		r.Trials = append(r.Trials, *trial)
+	}
+	return m, r, nil
 }
 
-// train runs trials at once. The time limit lets the very first finish an epoch, so that there is always a model.
-// weak, if not nil, tells when to give up on one.
-func (t *tuner) train(ctx, limited context.Context, candidates []pipeline.Settings, weak func(e mlp.Epoch, epochs int) bool) {
-	threads, trials, first := parallel.Threads(t.job.Options.Threads), make([]*Trial, len(candidates)), len(t.done)
-	planned := make([]pipeline.Trial, len(candidates))
+// tryAll trains each candidate from the same initial weights.
+func (t *tuner) tryAll(ctx context.Context, candidates []learn.Settings) (*learn.Fitted, error) {
+	t.planned = len(candidates)
+	if err := t.train(ctx, candidates, nil); err != nil {
+		return nil, err
+	}
+	return t.best(), nil
+}
+
+// train runs one round. It fails only for a fault of the disk or the cluster, as opposed to one of a trial.
+func (t *tuner) train(ctx context.Context, candidates []learn.Settings, dropBelow *float64) error {
+	round := train.Round{DropBelow: dropBelow, Deadline: t.deadline}
 	for k, settings := range candidates {
-		if planned[k].Settings = merged(t.job.Options.Settings, settings); len(t.Try) == 0 { // a grid starts every trial from the same weights
-			planned[k].Seed = uint64(first + k)
+		trial := train.Trial{Settings: merged(t.prepared.Options.Settings, settings), Essential: len(t.done)+k == 0}
+		if len(t.Try) == 0 {
+			trial.Seed = uint64(len(t.done) + k)
 		}
+		round.Trials = append(round.Trials, trial)
 	}
-	if t.failure = t.job.FitAhead(ctx, planned); t.failure != nil {
-		return
-	}
-	if t.job.Options.Cluster != nil { // what is done already is not cut short
-		limited = ctx
-	}
-	parallel.Each(threads, len(candidates), func(_, k int) {
-		trial, ctx := &Trial{Settings: candidates[k], Outcome: Finished, ValidAP: metric.Undefined}, ctx
-		if first+k > 0 {
-			ctx = limited
-		}
-		if ctx.Err() != nil && first+k > 0 {
-			return
-		}
-		if trial.plan, trial.err = t.job.Plan(planned[k]); trial.err == nil {
-			trial.fitted, trial.err = t.job.Fit(ctx, trial.plan, max(1, threads/len(candidates)), func(e mlp.Epoch, epochs int) error {
-				if first+k == 0 && limited.Err() != nil && e.Epoch < epochs {
-					return context.Cause(limited)
-				}
-				if weak != nil && weak(e, epochs) {
-					return errWeak
-				}
-				return nil
-			})
-		}
-		t.record(trial, trials, k)
+	trials := make([]*Trial, len(candidates))
+	err := t.prepared.Fit(ctx, round, func(k int, o train.Outcome) {
+		t.mutex.Lock()
+		defer t.mutex.Unlock()
+		trials[k] = newTrial(candidates[k], o, round.Trials[k].Essential)
+		t.review(withoutNil(slices.Concat(t.done, trials)))
 	})
-	t.done = append(t.done, slices.DeleteFunc(trials, func(trial *Trial) bool { return trial == nil })...)
+	t.done = append(t.done, withoutNil(trials)...)
+	for _, trial := range t.done {
+		if errors.Is(trial.Err, fault.ErrTemporaryFile) || errors.Is(trial.Err, fault.ErrCheckpoint) {
+			return trial.Err
+		}
+	}
+	return err
 }
 
-// record puts a trial in its place in the round, and lets go of the models that can no longer be chosen.
-func (t *tuner) record(trial *Trial, round []*Trial, k int) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if round[k] = trial; trial.fitted != nil {
-		trial.ValidAP, trial.Training = trial.fitted.ValidAP, trial.fitted.Training
+func withoutNil(trials []*Trial) []*Trial {
+	return slices.DeleteFunc(trials, func(trial *Trial) bool { return trial == nil })
+}
+
+// newTrial keeps the members of a trial that finished. An essential one that was cut short is better than nothing.
+func newTrial(settings learn.Settings, o train.Outcome, essential bool) *Trial {
+	trial := &Trial{Settings: settings, ValidAP: o.ValidAP, Err: o.Err, plan: o.Plan}
+	if o.Fitted != nil {
+		trial.Course = o.Fitted.Course()
 	}
-	if trial.err != nil {
-		trial.Outcome = trial.err.Error()
+	if o.Err == nil || essential {
+		trial.fitted = o.Fitted
 	}
-	if errors.As(trial.err, new(spill.Error)) || errors.As(trial.err, new(pipeline.SaveError)) {
-		t.failure = trial.err
-	}
-	if trial.err != nil && len(t.done)+k > 0 { // an interrupted first trial is better than nothing
-		t.discard(trial)
-	}
-	all, held := t.rank(slices.DeleteFunc(slices.Concat(t.done, round), func(trial *Trial) bool { return trial == nil })), map[string]int{}
-	for _, other := range all {
-		if other.fitted != nil && (len(t.done) == 0 || other != t.done[0]) {
-			if held[other.plan.Learner]++; held[other.plan.Learner] > averaged && len(t.Try)+len(t.done) > 0 {
-				t.discard(other)
-			}
+	return trial
+}
+
+// review lets go of the models that can no longer be chosen, and tells of the progress. The first round of a search is kept whole.
+func (t *tuner) review(trials []*Trial) {
+	ranked := t.rank(trials)
+	held := map[learn.Kind]int{}
+	for _, trial := range ranked {
+		if trial.fitted == nil || len(t.done) > 0 && trial == t.done[0] {
+			continue
+		}
+		held[trial.plan.Kind()]++
+		if held[trial.plan.Kind()] > averaged && len(t.Try)+len(t.done) > 0 {
+			trial.fitted = nil
 		}
 	}
 	if t.OnTrial != nil {
-		t.OnTrial(len(all), t.planned, all[0].ValidAP)
+		t.OnTrial(len(ranked), t.planned, float64(ranked[0].ValidAP))
 	}
-}
-
-func (t *tuner) discard(trial *Trial) {
-	if trial.fitted != nil {
-		t.job.Discard(trial.fitted)
-	}
-	trial.fitted = nil
 }
 
 // rank returns the trials, best first. If the validation period is too small to choose, they stay in order.
 func (t *tuner) rank(trials []*Trial) []*Trial {
 	trials = slices.Clone(trials)
-	slices.SortStableFunc(trials, func(a, b *Trial) int {
-		if t.job.Splits.Valid.Decisive() {
-			return cmp.Compare(b.ValidAP, a.ValidAP)
-		}
-		return 0
-	})
+	if t.prepared.Data.Decisive {
+		slices.SortStableFunc(trials, func(a, b *Trial) int { return cmp.Compare(b.ValidAP, a.ValidAP) })
+	}
 	return trials
 }
 
-func (t *tuner) best() *pipeline.Fitted {
-	for _, trial := range t.rank(t.done) {
-		if trial.fitted != nil {
-			trial.Outcome = Chosen
-			return trial.fitted
-		}
+// leaders returns the trials that may be chosen, best first.
+func (t *tuner) leaders() []*Trial {
+	return slices.DeleteFunc(t.rank(t.done), func(trial *Trial) bool { return trial.fitted == nil })
+}
+
+// best chooses the best single trial, or returns nil if none has a model.
+func (t *tuner) best() *learn.Fitted {
+	leaders := t.leaders()
+	if len(leaders) == 0 {
+		return nil
 	}
-	return nil
+	leaders[0].Choice = Chosen
+	return leaders[0].fitted
 }

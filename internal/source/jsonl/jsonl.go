@@ -76,7 +76,7 @@ func parseLines(b *source.Builder, text []byte) error {
 		}
 		length, err := s.Object(line)
 		if err == nil && length != len(line) {
-			err = errNotJSON
+			err = ErrNotJSON
 		}
 		if errors.Is(err, fault.ErrLimit) {
 			return b.ErrorAtLine(number, "", err)

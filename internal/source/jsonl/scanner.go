@@ -37,7 +37,8 @@ type key struct {
 	isPlaced    bool
 }
 
-var errNotJSON = source.BadRecord("the line is not one whole JSON object")
+// ErrNotJSON is the fault of a record that breaks the grammar.
+var ErrNotJSON = source.BadRecord("the line is not one whole JSON object")
 
 // Begin takes over a builder that has begun a batch, for records that lie in text.
 // It may change text, and read kernel.Slack bytes past it.
@@ -64,7 +65,7 @@ func (s *Scanner) Again(firstLine int, text []byte) {
 // with its capacity, and end with a closing brace, which stops every scan. The caller then calls End.
 func (s *Scanner) Object(rest []byte) (int, error) {
 	if len(rest) < 2 || rest[0] != '{' || rest[len(rest)-1] != '}' {
-		return 0, errNotJSON
+		return 0, ErrNotJSON
 	}
 	return s.object(s.root, rest, 0, 1)
 }
@@ -112,7 +113,7 @@ func (s *Scanner) object(parent *key, text []byte, at, depth int) (int, error) {
 		expected = &k.next
 		at = skipSpace(text, at+len(k.quoted))
 		if text[at] != ':' {
-			return 0, errNotJSON
+			return 0, ErrNotJSON
 		}
 		at = skipSpace(text, at+1)
 		if text[at] == '{' {
@@ -128,7 +129,7 @@ func (s *Scanner) object(parent *key, text []byte, at, depth int) (int, error) {
 			return at + 1, nil
 		}
 		if at == len(text) || text[at] != ',' {
-			return 0, errNotJSON
+			return 0, ErrNotJSON
 		}
 		at = skipSpace(text, at+1)
 	}
@@ -145,14 +146,14 @@ func (s *Scanner) nested(k *key, text []byte, at, depth int) (int, error) {
 func (s *Scanner) child(parent *key, text []byte, at int) (*key, error) {
 	end, _ := stringEnd(text, at)
 	if text[at] != '"' || end < 0 {
-		return nil, errNotJSON
+		return nil, ErrNotJSON
 	}
 	if k := parent.children[string(text[at:end])]; k != nil {
 		return k, nil
 	}
 	name, err := s.parser.ParseBytes(text[at:end])
 	if err != nil {
-		return nil, errNotJSON
+		return nil, ErrNotJSON
 	}
 	k := &key{quoted: string(text[at:end]), path: source.AppendPath(bytes.Clone(parent.path), cell.View(name.GetStringBytes()))}
 	if parent.children == nil {
@@ -187,7 +188,7 @@ func listEnd(text []byte, at, depth int) (int, error) {
 			return at, nil
 		}
 	}
-	return 0, errNotJSON
+	return 0, ErrNotJSON
 }
 
 // value reads anything but an object, and returns the position after it.
@@ -206,11 +207,11 @@ func (s *Scanner) value(k *key, text []byte, at, depth int) (end int, err error)
 			end++
 		}
 		if s.Strict && !isLiteral(cell.View(text[at:end])) {
-			return 0, errNotJSON
+			return 0, ErrNotJSON
 		}
 	}
 	if err == nil && end <= at {
-		err = errNotJSON
+		err = ErrNotJSON
 	}
 	if err == nil && !k.isPlaced {
 		k.place, err = s.Place(k.path)
@@ -244,7 +245,7 @@ func isLiteral(word string) bool {
 func (s *Scanner) decode(text []byte, at, end int) (stop int, form source.Form, err error) {
 	value, err := s.parser.ParseBytes(text[at:end])
 	if err != nil {
-		return at, source.Bare, errNotJSON
+		return at, source.Bare, ErrNotJSON
 	}
 	s.decoded = appendValue(s.decoded[:0], value)
 	return at + copy(text[at:end], s.decoded), formOf(value), nil

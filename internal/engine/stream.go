@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"context"
+
+	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/source"
+)
+
+// Deriver adds columns to records from those that came before them. It holds state: it sees every batch of
+// a stream once, in order, before that is scored.
+type Deriver interface {
+	// Needs lists the columns that it reads.
+	Needs() []string
+	// Apply adds its columns to the batch, with cell.Batch.WithColumn.
+	Apply(b *source.Batch) error
+}
+
+// Stream scores logs of any length, in constant memory.
+type Stream struct {
+	Read     source.Options // is completed from the model
+	Derivers []Deriver
+	Strict   bool // as in Scored
+
+	// Work, if set, is called for several batches at once, each with its own worker number below Read.Workers.
+	Work func(worker int, s *Scored) error
+	// Emit is then called for one batch at a time, in order. The batch is valid until it returns.
+	Emit func(worker int, s *Scored) error
+}
+
+// Totals is what a stream came across.
+type Totals struct {
+	Repairs source.Repairs
+	Unseen  map[string]int // by column
+}
+
+// Run takes each batch through parsing, deriving, scoring and emitting.
+func (st *Stream) Run(ctx context.Context, m *model.Model, inputs []source.Input) (Totals, error) {
+	read := m.ReadOptions(st.Read)
+	workers := make([]*Scored, read.Workers())
+	var steps []source.Step
+	for _, deriver := range st.Derivers {
+		read.Also = append(read.Also, deriver.Needs()...)
+		steps = append(steps, source.Step{InOrder: true, Do: func(_ int, b *source.Batch) error { return deriver.Apply(b) }})
+	}
+	score := func(worker int, b *source.Batch) error {
+		if workers[worker] == nil {
+			workers[worker] = NewScored(m)
+			workers[worker].Strict = st.Strict
+		}
+		if err := workers[worker].Score(b); err != nil || st.Work == nil {
+			return err
+		}
+		return st.Work(worker, workers[worker])
+	}
+	emit := func(worker int, _ *source.Batch) error { return st.Emit(worker, workers[worker]) }
+	steps = append(steps, source.Step{Do: score}, source.Step{InOrder: true, Do: emit})
+
+	repairs, err := source.Stream(ctx, inputs, &read, source.Consumer{Steps: steps})
+	var scorers []*Scorer
+	for _, s := range workers {
+		if s != nil {
+			scorers = append(scorers, s.scorer)
+		}
+	}
+	return Totals{Repairs: repairs, Unseen: unseenByColumn(scorers...)}, err
+}

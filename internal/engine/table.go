@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"example.com/rarebit/internal/feature"
+	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/parallel"
+	"example.com/rarebit/internal/spill"
+	"example.com/rarebit/internal/store"
+)
+
+// Bind ties a model's encoder to a table. It fails if a file lacks a column that the model needs.
+func Bind(m *model.Model, t *store.Table) (*feature.Bound, error) {
+	bound, err := m.Encoder.BindTable(t, m.Schema.Twins)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range t.Files {
+		if err := admit(m.Encoder, file.Source, func(k int) bool { return !file.Lacks(bound.Sources[k]) }); err != nil {
+			return nil, err
+		}
+	}
+	return bound, nil
+}
+
+// Scores are those of some rows of a table.
+type Scores struct {
+	Of     []float32
+	Unseen map[string]int // by column
+}
+
+// ScoreRows scores rows of a table that the model's encoder is bound to.
+func ScoreRows(m *model.Model, bound *feature.Bound, rows []int32, threads int) (Scores, error) {
+	const chunk = 1024
+	space := bound.Table.Space
+	scores, err := spill.Make[float32](space, len(rows))
+	if err != nil {
+		return Scores{}, err
+	}
+	type worker struct {
+		scorer  *Scorer
+		records []feature.Record
+	}
+	newWorker := func() *worker { return &worker{scorer: NewScorer(m)} }
+	workers := parallel.Chunks(threads, len(rows), chunk, newWorker, func(w *worker, from, to int) {
+		space.Trim()
+		w.records = w.records[:0]
+		for _, i := range rows[from:to] {
+			w.records = append(w.records, bound.Record(i))
+		}
+		w.scorer.Score(scores[from:to], w.records)
+	})
+	scorers := make([]*Scorer, len(workers))
+	for k, w := range workers {
+		scorers[k] = w.scorer
+	}
+	return Scores{Of: scores, Unseen: unseenByColumn(scorers...)}, nil
+}

@@ -1,0 +1,162 @@
+package feature
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"example.com/rarebit/internal/cell"
+)
+
+const maxCategories = 256
+
+// Unknown is the position of a value that is no category.
+const Unknown = -1
+
+// categoryLookup finds a value's position among the categories.
+type categoryLookup struct {
+	byText map[string]int16
+	byCell map[cell.Cell]int16  // numbers that need no pool, and the missing value
+	byKey  map[cell.Value]int16 // other numbers
+}
+
+func (l *categoryLookup) ofText(text string) int16 {
+	if position, known := l.byText[text]; known {
+		return position
+	}
+	return Unknown
+}
+
+func (l *categoryLookup) ofNumber(key cell.Value) int16 {
+	position, known := l.byKey[key]
+	if c, isInline := key.Inline(); isInline {
+		position, known = l.byCell[c]
+	}
+	if !known {
+		return Unknown
+	}
+	return position
+}
+
+// addNumber gives a number a position, unless it has one.
+func (l *categoryLookup) addNumber(key cell.Value, position int) {
+	if l.ofNumber(key) != Unknown {
+		return
+	}
+	if c, isInline := key.Inline(); isInline {
+		l.byCell[c] = int16(position)
+	} else {
+		l.byKey[key] = int16(position)
+	}
+}
+
+// numberOf returns the key of a value's number, if that loses nothing but its spelling.
+func numberOf(v cell.Value) (key cell.Value, ok bool) {
+	key = v.Unspelled().Rounded()
+	if v.Kind != cell.Numeral {
+		return key, !v.IsSpelled() && !v.IsInstant()
+	}
+	isExact := key.Kind != cell.Measure || math.Abs(key.Float()) < 1<<24
+	return key, isExact
+}
+
+func (f *Feature) prepareLookup() {
+	l := &categoryLookup{byText: map[string]int16{}, byCell: map[cell.Cell]int16{}, byKey: map[cell.Value]int16{}}
+	f.lookup = l
+	values := make([]cell.Value, len(f.Categories))
+	for position, name := range f.Categories {
+		values[position] = cell.Parse(name)
+		if f.rounded {
+			values[position] = round(values[position])
+		}
+		l.byText[name] = int16(position)
+	}
+	for _, spelled := range []bool{false, true} { // 7 is the category 7 if there is one, and else the category 007
+		for position, v := range values {
+			if key, ok := numberOf(v); ok && v.IsSpelled() == spelled {
+				l.addNumber(key, position)
+			}
+		}
+	}
+	for position, v := range values {
+		if v.Kind == cell.Text {
+			l.addOtherCases(v.Text(), position)
+		}
+	}
+}
+
+// addOtherCases lets TCP and Tcp stand for tcp, unless they are categories themselves.
+// Short or mixed-case values, such as Zeek's histories, may differ by case alone, and are left as they are.
+func (l *categoryLookup) addOtherCases(name string, position int) {
+	if len(name) < 3 {
+		return
+	}
+	lower := strings.ToLower(name)
+	first, size := utf8.DecodeRuneInString(lower)
+	spellings := []string{lower, strings.ToUpper(name), string(unicode.ToUpper(first)) + lower[size:]}
+	if !slices.Contains(spellings, name) {
+		return
+	}
+	for _, spelling := range spellings {
+		if l.ofText(spelling) == Unknown {
+			l.byText[spelling] = int16(position)
+		}
+	}
+}
+
+// Texts lists, in order, the texts that stand for a category as they are.
+func (f *Feature) Texts() []string { return slices.Sorted(maps.Keys(f.lookup.byText)) }
+
+// Category returns the position of a value in Categories, or Unknown. Its spelling decides, and failing that its number.
+func (f *Feature) Category(v cell.Value) int {
+	if v.IsSpelled() {
+		if position := f.lookup.ofText(v.Text()); position != Unknown {
+			return int(position)
+		}
+	}
+	if f.rounded {
+		v = round(v)
+	}
+	if key, ok := numberOf(v); ok {
+		return int(f.lookup.ofNumber(key))
+	}
+	return Unknown
+}
+
+// category is Category for the j-th category feature of a record, and quick for most.
+func (e *Encoder) category(r *Record, j int) int {
+	k := e.categories[j]
+	f, raw := &e.Features[k], r.Cell(k)
+	switch {
+	case raw.IsSpelled():
+		position := r.Binding.places[int(r.Binding.starts[j])+raw.Place()]
+		if position != Unknown || raw.Kind() != cell.Numeral && !f.rounded {
+			return int(position)
+		}
+	case raw.IsSmall() || raw == cell.Missing:
+		if position, known := f.lookup.byCell[raw]; known {
+			return int(position)
+		}
+		return Unknown
+	}
+	return f.Category(r.Value(k))
+}
+
+func (e *Encoder) encodeCategories(r *Record, sparse *entries, unseen *Unseen) {
+	for j, k := range e.categories {
+		f, position := &e.Features[k], e.category(r, j)
+		if position != Unknown {
+			sparse.add(f.first+int32(position), 1)
+			continue
+		}
+		if unseen != nil {
+			unseen.Counts[k]++
+		}
+		if f.HasOther {
+			sparse.add(f.first+int32(len(f.Categories)), 1)
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package feature
+
+import (
+	"errors"
+	"slices"
+
+	"example.com/rarebit/internal/cell"
+)
+
+// Indexed encodes LIBSVM features: index Index[k] with value x becomes sign(x)·ln(1+|x|)·Scale[k].
+// Indices that training did not see are passed over.
+type Indexed struct {
+	Index []int32   `json:"index"`
+	Scale []float32 `json:"scale"`
+
+	first int32
+	place []int32 // one more than k, for each of the lower indices
+}
+
+// First is the position of the first input.
+func (x *Indexed) First() int { return int(x.first) }
+
+func (x *Indexed) prepare(first int) error {
+	const slotsEach, freeSlots = 256, 1 << 16 // a few high indices must not cost a table of them all
+	n := len(x.Index)
+	if n == 0 || len(x.Scale) != n || !isAscending(x.Index) || x.Index[0] < 0 || x.Index[n-1] > cell.MaxSparseIndex {
+		return errors.New("the indexed features are out of order or out of range")
+	}
+	x.first = int32(first)
+	x.place = make([]int32, min(int(x.Index[n-1])+1, freeSlots+slotsEach*n))
+	for k, index := range x.Index {
+		if int(index) < len(x.place) {
+			x.place[index] = int32(k + 1)
+		}
+	}
+	return nil
+}
+
+// find returns k for an index, or −1.
+func (x *Indexed) find(index int32) int32 {
+	if uint(index) < uint(len(x.place)) {
+		return x.place[index] - 1
+	}
+	if k, found := slices.BinarySearch(x.Index, index); found {
+		return int32(k)
+	}
+	return -1
+}
+
+func (x *Indexed) encode(r *Record, sparse *entries) {
+	for e, index := range r.Index {
+		k, value := x.find(index), r.Values[e]
+		if k >= 0 && value != 0 && !isNaN(value) {
+			sparse.add(x.first+k, min(max(float32(signedLog(value))*x.Scale[k], -Limit), Limit))
+		}
+	}
+}
+
+// fitIndexed scales each LIBSVM feature by its largest value, which unlike centring keeps zeros.
+func fitIndexed(t *Training) *Indexed {
+	if t.Table.SparseWidth == 0 {
+		return nil
+	}
+	largest := make([]float32, t.Table.SparseWidth)
+	for _, i := range t.Rows {
+		b, row := t.Table.Record(i)
+		indices, values := b.Indexed(row)
+		for e, index := range indices {
+			if size := max(values[e], -values[e]); size > largest[index] {
+				largest[index] = size
+			}
+		}
+	}
+	var x Indexed
+	for index, size := range largest {
+		if size > 1e-30 {
+			x.Index = append(x.Index, int32(index))
+			x.Scale = append(x.Scale, float32(1/signedLog(size)))
+		}
+	}
+	if x.Index == nil {
+		return nil
+	}
+	return &x
+}

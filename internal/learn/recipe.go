@@ -1,0 +1,99 @@
+package learn
+
+import (
+	"math"
+
+	"example.com/rarebit/internal/schema"
+	"example.com/rarebit/mlp"
+	"example.com/rarebit/svm"
+)
+
+// defaults returns the recipe's settings, given those that the user chose and the size of the training period.
+func defaults(given Settings, size schema.Tally) Settings {
+	s := plain()
+	if given.Recipe.Or(Auto) == Auto {
+		s = s.With(auto(given, size))
+	}
+	switch given.Optimizer.Value {
+	case SGD:
+		s.Rate = Set(mlp.DefaultRate(mlp.SGD{}))
+	case Momentum:
+		s.Rate = Set(mlp.DefaultRate(mlp.Momentum{}))
+		s.Momentum = Set(0.9)
+	case AdamW:
+		s.WeightDecay = Set(0.01)
+	}
+	return s
+}
+
+// plain is the textbook's recipe.
+func plain() Settings {
+	return Settings{
+		Learner:     Set(MLP),
+		Recipe:      Set(Plain),
+		Knots:       Set(0),
+		Clip:        Set(100.0),
+		PerClass:    Set(0),
+		PosWeight:   Set(1.0),
+		Hidden:      Set([]int{64, 64}),
+		Members:     Set(1),
+		Activation:  Set(mlp.ReLU),
+		Init:        Set(mlp.Uniform),
+		PriorBias:   Set(false),
+		Batch:       Set(256),
+		Epochs:      Set(30),
+		Optimizer:   Set(Adam),
+		Rate:        Set(mlp.DefaultRate(mlp.Adam{})),
+		Schedule:    Set(Schedule{Name: "constant", Course: mlp.Constant{}}),
+		L2:          Set(0.0),
+		WeightDecay: Set(0.0),
+		Dropout:     Set(0.0),
+		EarlyStop:   Set(mlp.StopOnAP),
+		Patience:    Set(0),
+		Loss:        Set(svm.Hinge),
+	}
+}
+
+// auto is what the recipe that detects best changes; docs/detection.md shows what each part adds.
+func auto(given Settings, size schema.Tally) Settings {
+	s := Settings{
+		Recipe:    Set(Auto),
+		Knots:     Set(64),
+		Clip:      Set(4.0),
+		Hidden:    Set([]int{64, 32}),
+		Members:   Set(2),
+		PriorBias: Set(true),
+		Rate:      Set(0.006),
+		Schedule:  Set(Schedule{Name: "one-cycle", Course: mlp.OneCycle{}}),
+		Dropout:   Set(0.1),
+		Epochs:    Set(40),
+	}
+	// The loss is a mean over records, so its gradient shrinks with the rarer class's share. The penalty
+	// follows it, and fades as the records grow many.
+	records := float64(max(size.Records, 1))
+	rarer := float64(min(size.Attacks, size.Records-size.Attacks)) / records
+	s.L2 = Set(twoDigits(min(1.5e-4, 0.005*rarer, 10/records)))
+
+	if size.Records > 500_000 { // few records come twice, and the noise of the steps limits the fit
+		s.Rate = Set(0.003)
+	}
+	switch {
+	case given.Learner.Or(MLP) != MLP:
+		s.PerClass = Set(100_000)
+	case !given.Epochs.IsSet: // epochs that the user counts are full passes
+		s.PerClass = Set(max(10_000, size.Records/130))
+	}
+	if given.Hidden.IsSet { // and a network that the user shapes is the one trained
+		s.Members = Set(1)
+	}
+	return s
+}
+
+// twoDigits rounds x, which is below 1, so that the model's settings read well.
+func twoDigits(x float64) float64 {
+	if x == 0 {
+		return 0
+	}
+	scale := math.Pow10(1 - int(math.Floor(math.Log10(x))))
+	return math.Round(x*scale) / scale
+}

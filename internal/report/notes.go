@@ -1,0 +1,176 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"example.com/rarebit/internal/clock"
+	"example.com/rarebit/internal/evaluate"
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/schema"
+	"example.com/rarebit/internal/split"
+	"example.com/rarebit/internal/train"
+)
+
+// notes are sentences under way.
+type notes struct {
+	voice fault.Voice
+	list  []string
+}
+
+func (w Writer) newNotes() *notes { return &notes{voice: w.Voice, list: []string{}} }
+
+func (n *notes) addf(format string, args ...any) {
+	n.list = append(n.list, n.voice.Sprintf(format, args...))
+}
+
+// Headerless is the note on a file that took the names of the training file.
+func Headerless(file string) string {
+	return file + " has no header, so its columns are read in the order of the training file."
+}
+
+func (n *notes) intake(in *schema.Intake) {
+	if in.SpilledAt > 0 {
+		n.addf("The log does not fit in %d MiB of memory, so it was kept in temporary files.", in.SpilledAt>>20)
+	}
+	for _, file := range in.Headerless {
+		n.addf("%s", Headerless(file))
+	}
+	style := in.ClockStyle
+	switch {
+	case style.Unit == clock.Count:
+		n.addf("Column %q holds plain numbers. They order the records, but give no dates.", in.Clock)
+	case style.OrderGuessed:
+		n.addf("Column %q: day/month and month/day give one order; %s is taken.", in.Clock, style.Order)
+	case style.NoYear:
+		n.addf("Column %q: its dates have no year, and are taken to lie in one.", in.Clock)
+	case style.LostDigits:
+		n.addf("Column %q: some epoch times have lost digits, so all are cut to whole seconds.", in.Clock)
+	case in.HoursFrom != "":
+		n.addf("Column %q: the time of day comes from column %q.", in.Clock, in.HoursFrom)
+	}
+}
+
+func (n *notes) ignored(records int) {
+	if records > 0 {
+		n.addf("%d records are left out, as their labels are empty, unknown or named by {Ignore}.", records)
+	}
+}
+
+func (n *notes) periods(r *train.Result) {
+	switch {
+	case r.Method == split.AtRandom && r.Intake.Clock == "":
+		n.addf("There is no time column, so the split is random (stratified, duplicates kept together). " +
+			"Expect less of the detector on later traffic.")
+	case r.Method == split.AtRandom:
+		n.addf("The split is random (stratified, duplicates kept together), which lets training see the future.")
+	}
+	if t := r.Tallies.Train; !t.Decisive() {
+		n.addf("The training period has only %d attacks and %d normal records, which is very little to learn from.", t.Attacks, t.Records-t.Attacks)
+	}
+	valid := r.Tallies.Valid
+	if valid.Records == 0 {
+		n.addf("There is no validation period, so nothing chooses the epoch, lambda or threshold.")
+	} else if !valid.Decisive() {
+		n.addf("The validation period has %d attacks and %d normal records. With under %d of either, "+
+			"its labels choose no epoch, lambda, calibration or threshold.", valid.Attacks, valid.Records-valid.Attacks, schema.FewRecords)
+	}
+}
+
+func (n *notes) fit(r *train.Result) {
+	if r.ResumedFrom != "" {
+		n.addf("Training went on from the checkpoint %s.", r.ResumedFrom)
+	}
+	if r.Threshold.Unmet {
+		n.addf("The validation period cannot set the budget or false-positive rate that you asked for, so the threshold is a probability of 0.5.")
+	}
+	solution := r.Course.Solution
+	if solution != nil && solution.SampledAt > 0 {
+		n.addf("The solver was given a weighted sample of at most %d records of each class. More {Memory} allows more.", solution.SampledAt)
+	}
+	if solution != nil && !solution.Converged {
+		n.addf("The solver ran out of iterations at lambda %g before its duality gap closed. A larger {lambda} converges sooner.", solution.Lambda)
+	}
+	if r.ValidRepeatsTraining {
+		n.addf("Every validation record also occurs in training, so it cannot choose the epoch or the threshold well.")
+	}
+	if r.Sample != nil {
+		n.addf("Training saw every attack and a weighted sample of the normal records: %d records in all. "+
+			"The threshold and the figures come from the whole periods, and the search for duplicates from the sample.", r.Sample.Trained)
+	}
+}
+
+func (w Writer) trainingNotes(r *train.Result) []string {
+	n := w.newNotes()
+	n.intake(&r.Intake)
+	n.periods(r)
+	n.ignored(r.Ignored)
+	for _, column := range r.Columns {
+		if column.Role == schema.AsFeature && column.Strays > 0 {
+			n.addf("Column %q holds numbers, but %d training cells are text. They are read as missing.", column.Name, column.Strays)
+		}
+	}
+	for _, gap := range r.Gaps {
+		n.addf("%s has no column %q, which is read as missing there.", gap.File, gap.Column)
+	}
+	n.fit(r)
+	return n.list
+}
+
+func (w Writer) evaluationNotes(r *evaluate.Result) []string {
+	const listed = 10
+	n := w.newNotes()
+	n.intake(&r.Intake)
+	if r.ClockFault != nil {
+		n.addf("The clock is not used: %v.", r.ClockFault)
+	}
+	var readings []string
+	for _, v := range r.NewLabels[:min(len(r.NewLabels), listed)] {
+		readings = append(readings, fmt.Sprintf("%.40q as %s", v.Value, v.Meaning))
+	}
+	if readings != nil {
+		n.addf("By {Normal} and {Attack}, labels that training did not have are read so: %s. Give those again if that is wrong.",
+			strings.Join(readings, ", "))
+	}
+	n.ignored(r.Ignored)
+	return n.list
+}
+
+// Audit is the reasons why figures may flatter a detector.
+type Audit struct {
+	evaluate.Audit
+	Warnings []string `json:"warnings"`
+}
+
+// Order answers in a word whether the judged records are all later than training.
+func (a *Audit) Order() string {
+	switch {
+	case a.NotAfter == nil:
+		return "unknown: there is no clock"
+	case *a.NotAfter:
+		return "NO"
+	}
+	return "yes"
+}
+
+func (w Writer) audit(a evaluate.Audit, judged *metric.Evaluation) *Audit {
+	const listed = 3
+	n := w.newNotes()
+	for _, g := range a.Giveaways[:min(len(a.Giveaways), listed)] {
+		n.addf("Column %q alone nearly gives the label away (AP %.3f). If a live sensor would not have it, leave it out with {Drop}.", g.Column, g.AP)
+	}
+	if more := len(a.Giveaways) - listed; more > 0 {
+		n.addf("So do %d more columns.", more)
+	}
+	if o := a.Overlap; o != nil && o.Records > 0 {
+		n.addf("%d of the %d judged records also occur in training or validation. Without them, AP is %v.", o.Records, judged.Records, o.APWithout)
+	}
+	if a.Conflicts > 0 {
+		n.addf("%d records have a duplicate with the opposite label. No detector can get all of them right.", a.Conflicts)
+	}
+	if a.NotAfter != nil && *a.NotAfter {
+		n.addf("The judged records are not all later than training and validation, so the figures may not hold for future traffic.")
+	}
+	return &Audit{Audit: a, Warnings: n.list}
+}

@@ -1,0 +1,230 @@
+package schema
+
+import (
+	"slices"
+
+	"example.com/rarebit/internal/cell"
+	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/known"
+	"example.com/rarebit/internal/sample"
+	"example.com/rarebit/internal/store"
+)
+
+// Role is what a column is for.
+type Role string
+
+// The roles.
+const (
+	AsFeature Role = "feature"
+	AsLabel   Role = "label"
+	AsFamily  Role = "family"
+	AsClock   Role = "time"
+	AsWeight  Role = "weight"
+	Dropped   Role = "dropped"
+)
+
+// Reason is why a column is dropped. It may name an option in braces, as package fault has them.
+type Reason string
+
+// The reasons.
+const (
+	NamedByDrop    Reason = "named by {Drop}"
+	Unusable       Reason = "named by {Use}, but it is constant or holds dates"
+	NotInEarlier   Reason = "not in the earlier model"
+	SecondLabel    Reason = "a second label"
+	Identifier     Reason = "an identifier"
+	MostlyDistinct Reason = "an identifier: most records have a value of their own"
+	SecondClock    Reason = "a clock"
+	RisesWithTime  Reason = "a clock: it rises with time"
+	CountsRecords  Reason = "a row number or a clock: it counts the records"
+	Address        Reason = "an address"
+	SourcePort     Reason = "a source port"
+	AlwaysEmpty    Reason = "empty in training"
+	Constant       Reason = "constant in training"
+)
+
+// Column is the decision on one column.
+type Column struct {
+	Name   string `json:"name"`
+	Type   Type   `json:"type"`
+	Role   Role   `json:"role"`
+	Reason Reason `json:"reason,omitempty"`
+	// Strays counts the cells of a number column that are text. They are read as missing.
+	Strays int `json:"strays,omitempty"`
+}
+
+// Decisions are those on every column of a log, with the evidence.
+type Decisions struct {
+	Columns  []Column // the table's fields, and then its unread ones
+	Profiles []store.Profile
+	Sampled  []int32 // the rows of the profiles' samples
+}
+
+// Features returns the columns that are features.
+func (d *Decisions) Features() []int {
+	var features []int
+	for c, column := range d.Columns {
+		if column.Role == AsFeature {
+			features = append(features, c)
+		}
+	}
+	return features
+}
+
+// Decide gives each column a type and a role. It sees the given rows alone, so that no later record steers a model.
+func Decide(l *Log, rows []int32, o *Options) (*Decisions, error) {
+	t, roles := l.Table, l.Roles()
+	use, err := namedColumns(t, "Use", o.Use)
+	if err != nil {
+		return nil, err
+	}
+	drop, err := namedColumns(t, "Drop", o.Drop)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range use {
+		if roles[c] != "" {
+			return nil, fault.Errorf("{Use} names %q, which is the %s column and cannot be a feature", t.Fields[c].Name, roles[c])
+		}
+	}
+	d := &Decisions{Columns: make([]Column, len(t.Fields)), Sampled: t.Sample(rows)}
+	d.Profiles = t.Profiles(rows, d.Sampled)
+	_, _, isDated := l.Span(rows)
+	e := evidence{log: l, rows: rows, sampled: d.Sampled, isDated: isDated}
+	for c, field := range t.Fields {
+		column, p := Column{Name: field.Name, Role: AsFeature}, &d.Profiles[c]
+		column.Type, column.Strays = typeOf(field, p)
+		switch {
+		case roles[c] == AsClock:
+			column.Role, column.Type = AsClock, Time
+		case roles[c] != "":
+			column.Role = roles[c]
+		case slices.Contains(drop, c):
+			column.Reason = NamedByDrop
+		case !slices.Contains(use, c):
+			column.Reason = e.objection(c, column.Type, p)
+		case !p.Varies || column.Type == Time:
+			column.Reason = Unusable
+		}
+		if column.Reason != "" {
+			column.Role = Dropped
+		}
+		d.Columns[c] = column
+	}
+	for _, field := range t.Unread {
+		column := Column{Name: field.Name, Type: Empty, Role: Dropped, Reason: reasonByName(field)}
+		if cell.Listed(o.Drop, field.Name) {
+			column.Reason = NamedByDrop
+		}
+		d.Columns = append(d.Columns, column)
+	}
+	return d, nil
+}
+
+// reasonByName says why a column is no feature, whatever it holds, or returns "".
+func reasonByName(field cell.Field) Reason {
+	name := known.Column(field.Name)
+	switch {
+	case name.IsLabel():
+		return SecondLabel
+	case name.IsIdentifier() || name.IsIndex():
+		return Identifier
+	case name.IsCalendar():
+		return ""
+	case field.Declared == cell.AsAddress || name.IsAddress():
+		return Address
+	case name.IsSourcePort():
+		return SourcePort
+	}
+	return ""
+}
+
+// reasonBySample says why a column's name or a sample of it shows it to tell records apart, and not to describe them.
+func reasonBySample(field cell.Field, values cell.Column) Reason {
+	byName := reasonByName(field)
+	switch {
+	case byName != "":
+		return byName
+	case known.Column(field.Name).IsCalendar():
+		return SecondClock
+	case mostlyAddresses(values):
+		return Address
+	}
+	return ""
+}
+
+// evidence is the records that the decisions rest on.
+type evidence struct {
+	log           *Log
+	rows, sampled []int32
+	isDated       bool
+}
+
+// objection says why a column should be no feature, or returns "".
+func (e *evidence) objection(c int, t Type, p *store.Profile) Reason {
+	field := e.log.Table.Fields[c]
+	bySample := reasonBySample(field, p.Sample)
+	switch {
+	case bySample != SecondLabel && e.isSecondLabel(c, p):
+		return SecondLabel
+	case bySample != "":
+		return bySample
+	case t == Time || t == Number && isEpoch(p):
+		return SecondClock
+	case t == Empty:
+		return AlwaysEmpty
+	case !p.Varies:
+		return Constant
+	case t == Category && p.Texts > p.Numbers && mostlyDistinct(p.Sample):
+		return MostlyDistinct
+	case t != Number:
+		return ""
+	case e.isDated && risesWith(p.Sample, e.sinceStart):
+		return RisesWithTime
+	case risesWith(p.Sample, func(k int) float64 { return float64(e.sampled[k]) }) || isNumbering(p, len(e.rows)):
+		return CountsRecords
+	}
+	return ""
+}
+
+func (e *evidence) sinceStart(k int) float64 {
+	times := e.log.Clock.Times
+	return float64(times[e.sampled[k]] - times[e.sampled[0]])
+}
+
+// isSecondLabel reports whether a column has one value for all normal records, and a label's name or words.
+func (e *evidence) isSecondLabel(c int, p *store.Profile) bool {
+	name := known.Column(e.log.Table.Fields[c].Name)
+	if e.log.Labels == nil || name.IsCode() || !name.MayBeLabel() && !holdsNormal(p.Sample) {
+		return false
+	}
+	r := relate(e.log, e.rows, c)
+	if saysNormal(r.normal) || name.IsAnnotation() {
+		return r.marksSomeAttacks()
+	}
+	return name.MayBeLabel() && r.marksMostAttacks() // a "type" is often an honest feature that few attacks change
+}
+
+// Identity returns the columns by which records count as duplicates before features are chosen:
+// all that may be features by their names and a glance at their values.
+func Identity(l *Log, rows []int32, o *Options) ([]int, error) {
+	const enough = 1000
+	t, roles := l.Table, l.Roles()
+	drop, err := namedColumns(t, "Drop", o.Drop)
+	if err != nil {
+		return nil, err
+	}
+	family, err := familyColumn(l, rows, o)
+	if err != nil {
+		return nil, err
+	}
+	var columns []int
+	for c, values := range t.Gather(sample.Spread(rows, enough)) {
+		excluded := roles[c] != "" || c == family || slices.Contains(drop, c) || reasonBySample(t.Fields[c], values) != ""
+		if !excluded && !hasDates(values) && !(hasWords(values) && mostlyDistinct(values)) &&
+			!risesWith(values, func(k int) float64 { return float64(k) }) {
+			columns = append(columns, c)
+		}
+	}
+	return columns, nil
+}
