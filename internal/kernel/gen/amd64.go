@@ -81,7 +81,8 @@ func (m *amd64) jump(label string) { m.JMP(operand.LabelRef(label)) }
 
 func (m *amd64) jumpIf(a reg, c cond, value int, label string) {
 	m.CMPQ(amd64Registers[a], operand.I32(value))
-	map[cond]func(operand.Op){equal: m.JEQ, notEqual: m.JNE, less: m.JLT, above: m.JGT}[c](operand.LabelRef(label))
+	jumps := map[cond]func(operand.Op){equal: m.JEQ, notEqual: m.JNE, less: m.JLT, above: m.JGT}
+	jumps[c](operand.LabelRef(label))
 }
 
 func (m *amd64) countDown(a reg, by int, label string) {
@@ -136,7 +137,8 @@ func (m *amd64) takeLowestBit(position, mask reg) {
 func (m *amd64) prefetch(base reg, offset int) { m.PREFETCHT0(at(base, offset)) }
 
 func (m *amd64) splatArgument(dst vec, name string) {
-	if p, address := m.address(name); p.size() == 8 {
+	p, address := m.address(name)
+	if p.size() == 8 {
 		m.VBROADCASTSD(address, m.v(dst))
 	} else {
 		m.VBROADCASTSS(address, m.v(dst))
@@ -184,10 +186,12 @@ func (m *amd64) mulAddMemory(dst, scalar vec, base reg, offset int, _ vec) {
 func (m *amd64) dotPairs(dst, a, b vec) {
 	inverted := func(v vec, bit, to int) uint32 { return uint32(^v>>bit&1) << to }
 	p0 := inverted(dst, 3, 7) | inverted(b, 4, 6) | inverted(b, 3, 5) | inverted(dst, 4, 4) | 0b10
-	p1, p2 := uint32(^a&15)<<3|0b110, 0b10<<5|inverted(a, 4, 3)
+	p1 := uint32(^a&15)<<3 | 0b110
+	p2 := 0b10<<5 | inverted(a, 4, 3)
 	m.Commentf("VDPBF16PS Z%d, Z%d, Z%d", b, a, dst)
 	m.Instruction(&ir.Instruction{Opcode: "LONG", Operands: []operand.Op{operand.U32(0x62 | p0<<8 | p1<<16 | p2<<24)}})
-	m.Instruction(&ir.Instruction{Opcode: "WORD", Operands: []operand.Op{operand.U16(0x52 | (0xc0|dst&7<<3|b&7)<<8)}})
+	modRM := 0xc0 | dst&7<<3 | b&7
+	m.Instruction(&ir.Instruction{Opcode: "WORD", Operands: []operand.Op{operand.U16(0x52 | modRM<<8)}})
 }
 
 func (m *amd64) apply(o op, dst, a, b vec) {
@@ -195,30 +199,56 @@ func (m *amd64) apply(o op, dst, a, b vec) {
 		m.dotPairs(dst, a, b)
 		return
 	}
-	// AVX-512 compares into a mask register.
-	result, expand := operand.Op(m.v(dst)), func(_, _ operand.Op) {}
+	instruction := m.instruction(o)
 	switch {
-	case m.wide && (o == greater || o == greaterInt || o == equalInt):
-		result, expand = r.K1, m.VPMOVM2D
+	case m.wide && (o == greater || o == greaterInt || o == equalInt): // AVX-512 compares into a mask register
+		instruction(m.v(b), m.v(a), r.K1)
+		m.VPMOVM2D(r.K1, m.v(dst))
 	case m.wide && (o == equalBytes || o == greaterBytes):
-		result, expand = r.K1, m.VPMOVM2B
+		instruction(m.v(b), m.v(a), r.K1)
+		m.VPMOVM2B(r.K1, m.v(dst))
 	case o == andNot: // the instruction negates its first operand
-		a, b = b, a
+		instruction(m.v(a), m.v(b), m.v(dst))
+	default:
+		instruction(m.v(b), m.v(a), m.v(dst))
 	}
+}
+
+func (m *amd64) instruction(o op) func(...operand.Op) {
 	const greaterOrdered = 0x1e
-	map[op]func(...operand.Op){
-		add: m.VADDPS, sub: m.VSUBPS, mul: m.VMULPS, div: m.VDIVPS, minimum: m.VMINPS, maximum: m.VMAXPS,
-		and: m.VANDPS, or: m.VORPS, xor: m.VXORPS, addInt: m.VPADDD, subInt: m.VPSUBD, mulInt: m.VPMULLD,
-		add64: m.VADDPD, equalBytes: m.VPCMPEQB, mulAdd: m.VFMADD231PS, mulAdd64: m.VFMADD231PD,
-		andNot: m.VANDNPS, mul64: m.VMULPD, div64: m.VDIVPD, zipLow: m.VUNPCKLPS, zipHigh: m.VUNPCKHPS,
-		greaterInt: m.VPCMPGTD, greaterBytes: m.VPCMPGTB, equalInt: m.VPCMPEQD,
-		greater: func(ops ...operand.Op) { m.VCMPPS(operand.U8(greaterOrdered), ops[0], ops[1], ops[2]) },
-	}[o](m.v(b), m.v(a), result)
-	expand(result, m.v(dst))
+	instructions := map[op]func(...operand.Op){
+		add:          m.VADDPS,
+		sub:          m.VSUBPS,
+		mul:          m.VMULPS,
+		div:          m.VDIVPS,
+		minimum:      m.VMINPS,
+		maximum:      m.VMAXPS,
+		and:          m.VANDPS,
+		or:           m.VORPS,
+		xor:          m.VXORPS,
+		addInt:       m.VPADDD,
+		subInt:       m.VPSUBD,
+		mulInt:       m.VPMULLD,
+		add64:        m.VADDPD,
+		equalBytes:   m.VPCMPEQB,
+		mulAdd:       m.VFMADD231PS,
+		mulAdd64:     m.VFMADD231PD,
+		andNot:       m.VANDNPS,
+		mul64:        m.VMULPD,
+		div64:        m.VDIVPD,
+		zipLow:       m.VUNPCKLPS,
+		zipHigh:      m.VUNPCKHPS,
+		greaterInt:   m.VPCMPGTD,
+		greaterBytes: m.VPCMPGTB,
+		equalInt:     m.VPCMPEQD,
+		greater:      func(ops ...operand.Op) { m.VCMPPS(operand.U8(greaterOrdered), ops[0], ops[1], ops[2]) },
+	}
+	return instructions[o]
 }
 
 func (m *amd64) applyUnary(o unary, dst, a vec) {
-	map[unary]func(...operand.Op){sqrt: m.VSQRTPS, roundToInt: m.VCVTPS2DQ, intToFloat: m.VCVTDQ2PS}[o](m.v(a), m.v(dst))
+	instructions := map[unary]func(...operand.Op){sqrt: m.VSQRTPS, roundToInt: m.VCVTPS2DQ, intToFloat: m.VCVTDQ2PS}
+	instructions[o](m.v(a), m.v(dst))
 }
 
 func (m *amd64) shift(dst, a vec, left int) {
@@ -234,7 +264,8 @@ func (m *amd64) storeSum(src, scratch vec, base reg) {
 		m.VEXTRACTF32X8(operand.U8(1), m.v(src), sized(scratch, r.S256))
 		m.VADDPS(sized(scratch, r.S256), sized(src, r.S256), sized(src, r.S256))
 	}
-	sum, other := sized(src, r.S128), sized(scratch, r.S128)
+	sum := sized(src, r.S128)
+	other := sized(scratch, r.S128)
 	m.VEXTRACTF128(operand.U8(1), sized(src, r.S256), other)
 	m.VADDPS(other, sum, sum)
 	m.VMOVHLPS(sum, sum, other)
@@ -271,7 +302,8 @@ func (m *amd64) addSubset(sums []vec, table, mask reg, nibble int, at reg, _ vec
 	m.RORXQ(operand.U8((4*nibble-6)&63), amd64Registers[mask], offset)
 	m.ANDL(operand.U32(15*line), offset.As32())
 	for j, sum := range sums {
-		m.VADDPS(operand.Mem{Base: amd64Registers[table], Index: offset, Scale: 1, Disp: nibble*16*line + j*m.vectorBytes()}, m.v(sum), m.v(sum))
+		entry := operand.Mem{Base: amd64Registers[table], Index: offset, Scale: 1, Disp: nibble*16*line + j*m.vectorBytes()}
+		m.VADDPS(entry, m.v(sum), m.v(sum))
 	}
 }
 

@@ -21,28 +21,49 @@ type encoding struct {
 }
 
 var neonOps = map[op]encoding{
-	add: {"fadd.4s", 0x4e20d400}, sub: {"fsub.4s", 0x4ea0d400}, mul: {"fmul.4s", 0x6e20dc00},
-	div: {"fdiv.4s", 0x6e20fc00}, minimum: {"fmin.4s", 0x4ea0f400}, maximum: {"fmax.4s", 0x4e20f400},
-	and: {"and.16b", 0x4e201c00}, or: {"orr.16b", 0x4ea01c00}, xor: {"eor.16b", 0x6e201c00},
-	addInt: {"add.4s", 0x4ea08400}, subInt: {"sub.4s", 0x6ea08400}, mulInt: {"mul.4s", 0x4ea09c00},
-	add64: {"fadd.2d", 0x4e60d400}, equalBytes: {"cmeq.16b", 0x6e208c00}, greater: {"fcmgt.4s", 0x6ea0e400},
-	andNot: {"bic.16b", 0x4e601c00}, mul64: {"fmul.2d", 0x6e60dc00}, div64: {"fdiv.2d", 0x6e60fc00},
-	zipLow: {"zip1.4s", 0x4e803800}, zipHigh: {"zip2.4s", 0x4e807800},
-	greaterInt: {"cmgt.4s", 0x4ea03400}, greaterBytes: {"cmgt.16b", 0x4e203400}, equalInt: {"cmeq.4s", 0x6ea08c00},
-	mulAdd: {"fmla.4s", 0x4e20cc00}, mulAdd64: {"fmla.2d", 0x4e60cc00},
+	add:          {name: "fadd.4s", word: 0x4e20d400},
+	sub:          {name: "fsub.4s", word: 0x4ea0d400},
+	mul:          {name: "fmul.4s", word: 0x6e20dc00},
+	div:          {name: "fdiv.4s", word: 0x6e20fc00},
+	minimum:      {name: "fmin.4s", word: 0x4ea0f400},
+	maximum:      {name: "fmax.4s", word: 0x4e20f400},
+	and:          {name: "and.16b", word: 0x4e201c00},
+	or:           {name: "orr.16b", word: 0x4ea01c00},
+	xor:          {name: "eor.16b", word: 0x6e201c00},
+	addInt:       {name: "add.4s", word: 0x4ea08400},
+	subInt:       {name: "sub.4s", word: 0x6ea08400},
+	mulInt:       {name: "mul.4s", word: 0x4ea09c00},
+	add64:        {name: "fadd.2d", word: 0x4e60d400},
+	equalBytes:   {name: "cmeq.16b", word: 0x6e208c00},
+	greater:      {name: "fcmgt.4s", word: 0x6ea0e400},
+	andNot:       {name: "bic.16b", word: 0x4e601c00},
+	mul64:        {name: "fmul.2d", word: 0x6e60dc00},
+	div64:        {name: "fdiv.2d", word: 0x6e60fc00},
+	zipLow:       {name: "zip1.4s", word: 0x4e803800},
+	zipHigh:      {name: "zip2.4s", word: 0x4e807800},
+	greaterInt:   {name: "cmgt.4s", word: 0x4ea03400},
+	greaterBytes: {name: "cmgt.16b", word: 0x4e203400},
+	equalInt:     {name: "cmeq.4s", word: 0x6ea08c00},
+	mulAdd:       {name: "fmla.4s", word: 0x4e20cc00},
+	mulAdd64:     {name: "fmla.2d", word: 0x4e60cc00},
 }
 
 var neonUnary = map[unary]encoding{
-	sqrt: {"fsqrt.4s", 0x6ea1f800}, roundToInt: {"fcvtns.4s", 0x4e21a800}, intToFloat: {"scvtf.4s", 0x4e21d800},
+	sqrt:       {name: "fsqrt.4s", word: 0x6ea1f800},
+	roundToInt: {name: "fcvtns.4s", word: 0x4e21a800},
+	intToFloat: {name: "scvtf.4s", word: 0x4e21d800},
 }
+
+var neonBranches = map[cond]string{equal: "BEQ", notEqual: "BNE", less: "BLT", above: "BGT"}
 
 func (m *arm64) emit(format string, args ...any) { fmt.Fprintf(&m.text, "\t"+format+"\n", args...) }
 
 // word takes the destination first, then one or two sources.
 func (m *arm64) word(e encoding, operands ...vec) {
+	firstBits := []int{0, 5, 16} // of the fields Rd, Rn and Rm
 	names := make([]string, len(operands))
 	for i, v := range operands {
-		e.word |= uint32(v) << []int{0, 5, 16}[i]
+		e.word |= uint32(v) << firstBits[i]
 		names[i] = fmt.Sprint("v", v)
 	}
 	m.emit("WORD $%#08x // %s %s", e.word, e.name, strings.Join(names, ", "))
@@ -72,7 +93,7 @@ func (m *arm64) jump(label string) { m.emit("B %s", label) }
 
 func (m *arm64) jumpIf(a reg, c cond, value int, label string) {
 	m.emit("CMP $%d, R%d", value, a)
-	m.emit("%s %s", map[cond]string{equal: "BEQ", notEqual: "BNE", less: "BLT", above: "BGT"}[c], label)
+	m.emit("%s %s", neonBranches[c], label)
 }
 
 func (m *arm64) countDown(a reg, by int, label string) {
@@ -137,13 +158,13 @@ func (m *arm64) store(src vec, base reg, offset int) { m.emit("FMOVQ F%d, %d(R%d
 
 func (m *arm64) loadWide(dst vec, base reg, offset int) {
 	m.emit("FMOVD %d(R%d), F%d", offset, base, dst)
-	m.word(encoding{"fcvtl.2d", 0x0e617800}, dst, dst)
+	m.word(encoding{name: "fcvtl.2d", word: 0x0e617800}, dst, dst)
 }
 
 func (m *arm64) loadPart(dst vec, _ int, base reg, offset int) { m.load(dst, base, offset) }
 
 func (m *arm64) storeNarrow(src vec, base reg, offset int) {
-	m.word(encoding{"fcvtn.2s", 0x0e616800}, src, src)
+	m.word(encoding{name: "fcvtn.2s", word: 0x0e616800}, src, src)
 	m.emit("FMOVD F%d, %d(R%d)", src, offset, base)
 }
 
@@ -152,7 +173,7 @@ func (m *arm64) loadScalar(dst vec, base reg, offset int) {
 }
 
 func (m *arm64) mulAddScalar(dst, a, scalar vec) {
-	m.word(encoding{"fmla.4s by lane 0 of the last:", 0x4f801000}, dst, a, scalar)
+	m.word(encoding{name: "fmla.4s by lane 0 of the last:", word: 0x4f801000}, dst, a, scalar)
 }
 
 func (m *arm64) mulAddMemory(dst, scalar vec, base reg, offset int, scratch vec) {
@@ -173,7 +194,7 @@ func (m *arm64) shift(dst, a vec, left int) {
 
 func (m *arm64) storeSum(src, _ vec, base reg) {
 	for range 2 {
-		m.word(encoding{"faddp.4s", 0x6e20d400}, src, src, src)
+		m.word(encoding{name: "faddp.4s", word: 0x6e20d400}, src, src, src)
 	}
 	m.emit("FMOVS F%d, (R%d)", src, base)
 }

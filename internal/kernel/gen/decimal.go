@@ -16,7 +16,8 @@ type decimalParser struct {
 // loadWords fills words with 16 characters of each text, from the given one on.
 func (p *decimalParser) loadWords(first int) {
 	defer p.scope()()
-	address, spare := p.reg(), p.vectors(4)
+	address := p.reg()
+	spare := p.vectors(4)
 	for part := range p.vectorBytes() / 16 {
 		for j, word := range p.words {
 			p.loadIndex(address, p.before, 16*part+4*j)
@@ -24,10 +25,15 @@ func (p *decimalParser) loadWords(first int) {
 			p.loadPart(word, part, address, 1+first)
 		}
 	}
-	for _, round := range [][2][]vec{{spare, p.words}, {p.words, spare}} { // two perfect shuffles transpose 4×4
-		for i, dst := range round[0] {
-			p.apply([]op{zipLow, zipHigh}[i%2], dst, round[1][i/2], round[1][i/2+2])
-		}
+	p.shuffle(spare, p.words) // two perfect shuffles transpose 4×4
+	p.shuffle(p.words, spare)
+}
+
+// shuffle interleaves the first two of four vectors with the last two.
+func (p *decimalParser) shuffle(dst, src []vec) {
+	for i := range 2 {
+		p.apply(zipLow, dst[2*i], src[i], src[i+2])
+		p.apply(zipHigh, dst[2*i+1], src[i], src[i+2])
 	}
 }
 
@@ -174,7 +180,9 @@ func (p *decimalParser) refusePadding(length vec) {
 
 // punctuate finds the sign and the mark, and checks that the rest is digits.
 func (p *decimalParser) punctuate() {
-	n, negative, whole := p.vec(), p.vec(), p.vec()
+	n := p.vec()
+	negative := p.vec()
+	whole := p.vec()
 	for j, word := range p.words {
 		p.get(word, wordsSlot+j)
 	}
@@ -265,8 +273,19 @@ func (p *decimalParser) deliver(out reg) {
 }
 
 func decimals(w *writer) {
-	out, ends := w.arg("out"), w.arg("ends")
-	p := &decimalParser{w, w.arg("text"), w.arg("before"), w.reg(), w.vectors(4), w.vec(), w.vec(), w.vec(), w.vec()}
+	out := w.arg("out")
+	ends := w.arg("ends")
+	p := &decimalParser{
+		writer:  w,
+		text:    w.arg("text"),
+		before:  w.arg("before"),
+		scratch: w.reg(),
+		words:   w.vectors(4),
+		length:  w.vec(),
+		wrong:   w.vec(),
+		a:       w.vec(),
+		b:       w.vec(),
+	}
 	p.stage(func() { p.fetch(ends) }, ends, p.before)
 	p.stage(p.punctuate)
 	p.stage(p.convert)

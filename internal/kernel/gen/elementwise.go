@@ -13,7 +13,8 @@ const (
 // elementwise loads a vector from each named slice, runs body, and stores the first written ones back.
 // The parameter n counts the values.
 func (w *writer) elementwise(names []string, written int, body func(v []vec)) {
-	addresses, v := make([]reg, len(names)), w.vectors(len(names))
+	addresses := make([]reg, len(names))
+	v := w.vectors(len(names))
 	for i, name := range names {
 		addresses[i] = w.arg(name)
 	}
@@ -34,7 +35,8 @@ func (w *writer) elementwise(names []string, written int, body func(v []vec)) {
 // polynomial sets dst to the polynomial in x by Horner's rule, highest power first.
 func (w *writer) polynomial(dst, x vec, coefficients ...float32) {
 	defer w.scope()()
-	sum, next := w.vec(), w.vec()
+	sum := w.vec()
+	next := w.vec()
 	w.splatFloat(sum, coefficients[0])
 	for _, c := range coefficients[1:] {
 		w.splatFloat(next, c)
@@ -48,7 +50,8 @@ func (w *writer) polynomial(dst, x vec, coefficients ...float32) {
 func (w *writer) exp(x vec) {
 	defer w.scope()()
 	const ln2High = 0.693359375 // has few bits, so n·ln2High is exact
-	n, whole := w.vec(), w.vec()
+	n := w.vec()
+	whole := w.vec()
 	w.applyFloat(minimum, x, x, expLimit)
 	w.applyFloat(maximum, x, x, -expLimit)
 	w.applyFloat(mul, n, x, math.Log2E)
@@ -64,7 +67,9 @@ func (w *writer) exp(x vec) {
 // log1p is x ← ln(1+x) for a finite x ≥ 0. With 1+x = 2ⁿ·m and m near 1, ln m = 2·atanh((m−1)/(m+1)).
 func (w *writer) log1p(x vec) {
 	defer w.scope()()
-	m, n, s := w.vec(), w.vec(), w.vec()
+	m := w.vec()
+	n := w.vec()
+	s := w.vec()
 	w.applyFloat(add, m, x, 1)
 	w.applyFloat(sub, s, m, 1)
 	w.apply(sub, x, x, s)
@@ -90,7 +95,9 @@ func (w *writer) snap(x vec, grid float32) {
 }
 
 func squash(w *writer) {
-	slope, height, low := w.splat("slope"), w.splat("height"), w.splat("low")
+	slope := w.splat("slope")
+	height := w.splat("height")
+	low := w.splat("low")
 	w.applyBits(xor, slope, slope, signBit)
 	w.elementwise([]string{"x"}, 1, func(v []vec) {
 		w.apply(mul, v[0], v[0], slope)
@@ -102,7 +109,10 @@ func squash(w *writer) {
 }
 
 func squashSlope(w *writer) {
-	low, high, scale, gap := w.splat("low"), w.splat("high"), w.splat("scale"), w.vec()
+	low := w.splat("low")
+	high := w.splat("high")
+	scale := w.splat("scale")
+	gap := w.vec()
 	w.elementwise([]string{"delta", "y"}, 1, func(v []vec) {
 		delta, y := v[0], v[1]
 		w.apply(sub, gap, high, y)
@@ -114,7 +124,11 @@ func squashSlope(w *writer) {
 }
 
 func dropout(w *writer) {
-	counter, hash, part, limit, scale := w.splat("key"), w.vec(), w.vec(), w.splat("limit"), w.splat("scale")
+	counter := w.splat("key")
+	hash := w.vec()
+	part := w.vec()
+	limit := w.splat("limit")
+	scale := w.splat("scale")
 	w.load(part, w.arg("lanes"), 0)
 	w.apply(addInt, counter, counter, part)
 	w.elementwise([]string{"x"}, 1, func(v []vec) {
@@ -134,7 +148,9 @@ func dropout(w *writer) {
 }
 
 func crossEntropy(w *writer) {
-	zero, e, p := w.vec(), w.vec(), w.vec()
+	zero := w.vec()
+	e := w.vec()
+	p := w.vec()
 	w.zero(zero)
 	w.elementwise([]string{"z", "weight", "sign"}, 2, func(v []vec) {
 		z, weight, sign := v[0], v[1], v[2]
@@ -156,10 +172,18 @@ func crossEntropy(w *writer) {
 }
 
 func adam(w *writer) {
-	l2, shrink, rate, epsilon := w.splat("l2"), w.splat("shrink"), w.splat("rate"), w.splat("epsilon")
-	gain1, gain2, t := w.splat("gain1"), w.splat("gain2"), w.vec()
+	l2 := w.splat("l2")
+	shrink := w.splat("shrink")
+	rate := w.splat("rate")
+	epsilon := w.splat("epsilon")
+	gain1 := w.splat("gain1")
+	gain2 := w.splat("gain2")
+	t := w.vec()
 	w.elementwise([]string{"theta", "grad", "mean", "square"}, 4, func(v []vec) {
-		theta, g, mean, square := v[0], v[1], v[2], v[3]
+		theta := v[0]
+		g := v[1]
+		mean := v[2]
+		square := v[3]
 		w.apply(mulAdd, g, l2, theta)
 		w.snap(g, gradientGrid)
 		w.apply(sub, t, g, mean)
@@ -180,7 +204,10 @@ func adam(w *writer) {
 }
 
 func momentum(w *writer) {
-	l2, shrink, rate, mu := w.splat("l2"), w.splat("shrink"), w.splat("rate"), w.splat("mu")
+	l2 := w.splat("l2")
+	shrink := w.splat("shrink")
+	rate := w.splat("rate")
+	mu := w.splat("mu")
 	w.elementwise([]string{"theta", "grad", "velocity"}, 3, func(v []vec) {
 		theta, g, velocity := v[0], v[1], v[2]
 		w.apply(mulAdd, g, l2, theta)
@@ -210,7 +237,10 @@ func approach(w *writer) {
 }
 
 func standardize(w *writer) {
-	zero, high, low, log := w.vec(), w.splat("limit"), w.vec(), w.vec()
+	zero := w.vec()
+	high := w.splat("limit")
+	low := w.vec()
+	log := w.vec()
 	w.zero(zero)
 	w.apply(sub, low, zero, high)
 	w.elementwise([]string{"x", "logged", "mean", "scale"}, 1, func(v []vec) {

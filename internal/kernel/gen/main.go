@@ -1,6 +1,6 @@
 // Command gen writes the assembly of package kernel. Each routine is written once, for an abstract
-// vector machine, and emitted for AVX2, AVX-512 and NEON. The plain Go twins in package kernel say
-// what the routines compute.
+// vector machine, and emitted for AVX2, AVX-512 and NEON. The plain Go references in package kernel
+// say what the routines compute.
 package main
 
 import (
@@ -27,129 +27,84 @@ type tier struct {
 	hasPairs      bool // some CPUs of the tier multiply pairs of bfloat16
 }
 
-type routine struct {
-	name, params string
-	write        func(*writer)
+// emitter writes the routines of a tier, and collects the Go text that goes with them.
+type emitter struct {
+	tier
+	stubs  strings.Builder // the declarations
+	fields strings.Builder // of the tier's Set
 }
 
-// tiled is a routine with one variant for each tile width.
-type tiled struct {
-	name, params string
-	write        func(w *writer, panels int)
-	widths       []int
+// emit writes one routine, and returns its full name.
+func (e *emitter) emit(r routine, f factors) string {
+	name := r.name + f.suffix() + e.name
+	e.backend.begin(name, parseParams(r.params))
+	r.write(&writer{machine: e.backend, factors: f})
+	e.backend.end()
+	fmt.Fprintf(&e.stubs, "\n//go:noescape\nfunc %s(%s)\n", name, r.params)
+	return name
 }
 
-var routines = []routine{
-	{"rowDots", "dst, a, weights []float32, rows, panels, aStride int", rowDots},
-	{"findZeros", "masks []uint64, strip []float32, quarter, rows int", findZeros},
-	{"sumSubsets", "table, strip, scales []float32, rows int", sumSubsets},
-	{"pickSubsets", "c, table []float32, masks []uint64, scales []float32, rows int, " + epilogue, pickSubsets},
-	{"pair", "dst, low, high []float32, n int", pair},
-	{"transpose", "dst, src []float32, blocks, dstStride int", transpose},
-	{"runningSum", "dst, src []float32, first, step, rows int", runningSum},
-	{"countUpTo", "counts []int32, x, limits []float32, rows int, total uint32", countUpTo},
-	{"squash", "x []float32, n int, slope, height, low float32", squash},
-	{"squashSlope", "delta, y []float32, n int, low, high, scale float32", squashSlope},
-	{"dropout", "x []float32, lanes []int32, n int, key uint32, limit, scale float32", dropout},
-	{"crossEntropy", "z, weight, sign []float32, n int", crossEntropy},
-	{"adam", "theta, grad, mean, square []float32, n int, l2, shrink, rate, epsilon, gain1, gain2 float32", adam},
-	{"momentum", "theta, grad, velocity []float32, n int, l2, shrink, rate, mu float32", momentum},
-	{"drain", "dst, src []float32, n int", drain},
-	{"approach", "dst, src []float32, n int, gain float32", approach},
-	{"standardize", "x, logged, mean, scale []float32, n int, limit float32", standardize},
-	{"dot32", "sums, w []float64, x, ahead []float32, n int", func(w *writer) { dot(w, 4) }},
-	{"dot64", "sums, w, x, ahead []float64, n int", func(w *writer) { dot(w, 8) }},
-	{"axpy32", "w []float64, x []float32, n int, a float64", func(w *writer) { axpy(w, 4) }},
-	{"axpy64", "w, x []float64, n int, a float64", func(w *writer) { axpy(w, 8) }},
-	{"matchBytes", "masks []uint64, text []byte, n int, first, second uint32", matchBytes},
-	{"positions", "dst []int32, masks []uint64, n int", positions},
-	{"decimals", "out, scratch []uint32, text []byte, before, ends []int32, n int, base float64, mark uint32", decimals},
-	{"mulAdds", "sums []float32, lines int", mulAdds},
-	{"prefetch", "base uintptr, starts []int, n, bytes int", prefetch},
-}
-
-const epilogue = "bias, gate []float32, start Start, finish Finish, scale float32"
-
-func (t tier) productRoutines(f factors) []tiled {
-	list := []tiled{
-		{"multiply", "c, a, b []float32, rows, depth, cStride, aStride, bStride int, " + epilogue, multiply, t.dense},
-		{"addTransposed", "c, a, b []float32, rows, depth, cStride, aStride, bStride int", addTransposed, t.dense},
-	}
-	if f == spreadPairs {
-		return list
-	}
-	return append(list, tiled{"masked", "c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, " + epilogue, masked, []int{6, 5, 4, 3}})
-}
-
-func (t tier) sparseRoutines() []tiled {
-	const entries = "offsets, index []int32, value []float32"
-	return []tiled{
-		{"gather", "c, b []float32, " + entries + ", rows, cStride, bStride int, " + epilogue, gather, t.sparse},
-		{"scatter", "c, b []float32, " + entries + ", rows, cStride, bStride int", scatter, t.sparse},
+func (e *emitter) emitTiled(list []tiled, f factors) {
+	for _, r := range list {
+		fmt.Fprintf(&e.fields, "%s: []variant[%[1]sFunc]{", r.name)
+		for _, panels := range r.widths {
+			variant := routine{name: fmt.Sprint(r.name, panels), params: r.params, write: func(w *writer) { r.write(w, panels) }}
+			name := e.emit(variant, f)
+			fmt.Fprintf(&e.fields, "{%d, %s},", panels, name)
+		}
+		e.fields.WriteString("},\n")
 	}
 }
 
-// declare spells a parameter list for the assembler, to which Start and Finish are ints.
-func declare(params []param) string {
-	items := make([]string, len(params))
-	for i, p := range params {
-		items[i] = p.name + " " + strings.NewReplacer("Start", "int", "Finish", "int").Replace(p.kind)
-	}
-	return strings.Join(items, ", ")
+func (e *emitter) emitProducts(field string, f factors) {
+	fmt.Fprintf(&e.fields, "%s: products{\n", field)
+	e.emitTiled(e.productRoutines(f), f)
+	e.fields.WriteString("},\n")
 }
 
 // generate returns the tier's assembly, and the Go file that declares it and gathers it in a Set.
 func (t tier) generate() (assembly, declarations []byte, err error) {
-	var stubs, fields strings.Builder
-	emit := func(name, params string, f factors, write func(*writer)) string {
-		name += []string{"", "Pairs", "Halves"}[f] + t.name
-		t.backend.begin(name, parseParams(params))
-		write(&writer{machine: t.backend, factors: f})
-		t.backend.end()
-		fmt.Fprintf(&stubs, "\n//go:noescape\nfunc %s(%s)\n", name, params)
-		return name
+	e := &emitter{tier: t}
+	e.emitProducts("products", floats)
+	if t.hasPairs {
+		e.emitProducts("nativePairs", nativePairs)
 	}
-	emitTiled := func(list []tiled, f factors) (text string) {
-		for _, r := range list {
-			text += fmt.Sprintf("%s: []variant[%[1]sFunc]{", r.name)
-			for _, panels := range r.widths {
-				text += fmt.Sprintf("{%d, %s},", panels, emit(fmt.Sprint(r.name, panels), r.params, f, func(w *writer) { r.write(w, panels) }))
-			}
-			text += "},\n"
-		}
-		return text
-	}
-	for f, field := range []string{floats: "products", nativePairs: "nativePairs", spreadPairs: "pairs"} {
-		if f := factors(f); f != nativePairs || t.hasPairs {
-			fmt.Fprintf(&fields, "%s: products{\n%s},\n", field, emitTiled(t.productRoutines(f), f))
-		}
-	}
-	fields.WriteString(emitTiled(t.sparseRoutines(), floats))
+	e.emitProducts("pairs", spreadPairs)
+	e.emitTiled(t.sparseRoutines(), floats)
 	for _, r := range routines {
-		fmt.Fprintf(&fields, "%s: %s,\n", r.name, emit(r.name, r.params, floats, r.write))
+		name := e.emit(r, floats)
+		fmt.Fprintf(&e.fields, "%s: %s,\n", r.name, name)
 	}
-	if assembly, err = t.backend.source(); err != nil {
+	assembly, err = t.backend.source()
+	if err != nil {
 		return nil, nil, err
 	}
-	declarations, err = format.Source(fmt.Appendf(nil, "%s//go:build !purego\n\npackage kernel\n\nvar set%s = Set{\nName: %[2]q,\n%s}\n%s",
-		generatedBy, t.name, &fields, &stubs))
+	const file = "%s//go:build !purego\n\npackage kernel\n\nvar set%s = Set{\nName: %[2]q,\n%s}\n%s"
+	declarations, err = format.Source(fmt.Appendf(nil, file, generatedBy, t.name, &e.fields, &e.stubs))
 	return assembly, declarations, err
+}
+
+// writeFiles puts the tier's two files in package kernel.
+func (t tier) writeFiles() error {
+	assembly, declarations, err := t.generate()
+	if err != nil {
+		return err
+	}
+	stem := filepath.Join("..", strings.ToLower(t.name)+"_"+t.arch)
+	if err := os.WriteFile(stem+".s", assembly, 0o644); err != nil {
+		return err
+	}
+	return os.WriteFile(stem+".go", declarations, 0o644)
 }
 
 func main() {
 	for _, t := range []tier{
-		{"AVX2", "amd64", newAMD64(false), []int{1}, []int{4, 2, 1}, false},
-		{"AVX512", "amd64", newAMD64(true), []int{4, 3, 2, 1}, []int{8, 4, 2, 1}, true},
-		{"NEON", "arm64", &arm64{}, []int{1}, []int{4, 2, 1}, false},
+		{name: "AVX2", arch: "amd64", backend: newAMD64(false), dense: []int{1}, sparse: []int{4, 2, 1}},
+		{name: "AVX512", arch: "amd64", backend: newAMD64(true), dense: []int{4, 3, 2, 1}, sparse: []int{8, 4, 2, 1}, hasPairs: true},
+		{name: "NEON", arch: "arm64", backend: &arm64{}, dense: []int{1}, sparse: []int{4, 2, 1}},
 	} {
-		assembly, declarations, err := t.generate()
-		if err != nil {
+		if err := t.writeFiles(); err != nil {
 			log.Fatal(err)
-		}
-		for extension, text := range map[string][]byte{".s": assembly, ".go": declarations} {
-			if err := os.WriteFile(filepath.Join("..", strings.ToLower(t.name)+"_"+t.arch+extension), text, 0o644); err != nil {
-				log.Fatal(err)
-			}
 		}
 	}
 }

@@ -5,7 +5,11 @@ const blockStride = 65 * line
 
 // findZeros sets 16 bits of one mask for each row of a strip.
 func findZeros(w *writer) {
-	masks, strip, x, zero, scratch := w.arg("masks"), w.arg("strip"), w.vectors(w.perLine()), w.vec(), w.vec()
+	masks := w.arg("masks")
+	strip := w.arg("strip")
+	x := w.vectors(w.perLine())
+	zero := w.vec()
+	scratch := w.vec()
 	w.addScaled(masks, w.arg("quarter"), 1)
 	w.zero(zero)
 	w.repeat(w.arg("rows"), 1, func() {
@@ -22,11 +26,21 @@ func findZeros(w *writer) {
 // masked is c = a·b over the set bits of each row's mask. The loop's branch depends on integers alone,
 // so the CPU recovers from missing its end while the multiplications are still under way.
 func masked(w *writer, panels int) {
-	c, a, b, masks, places, t := w.arg("c"), w.arg("a"), w.arg("b"), w.arg("masks"), w.arg("places"), w.tile(1, panels)
+	c := w.arg("c")
+	a := w.arg("a")
+	b := w.arg("b")
+	masks := w.arg("masks")
+	places := w.arg("places")
+	t := w.tile(1, panels)
 	w.repeat(w.arg("rows"), 1, func() {
 		t.start(c)
-		release, empty := w.scope(), w.newLabel("empty")
-		mask, k, at, scalar, scratch := w.reg(), w.reg(), w.reg(), w.vec(), w.vectors(2)
+		release := w.scope()
+		empty := w.newLabel("empty")
+		mask := w.reg()
+		k := w.reg()
+		at := w.reg()
+		scalar := w.vec()
+		scratch := w.vectors(2)
 		w.loadInt(mask, masks)
 		w.jumpIf(mask, equal, 0, empty)
 		top := w.here("bit")

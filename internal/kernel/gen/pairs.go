@@ -9,15 +9,29 @@ const (
 	spreadPairs         // the same, taken one half at a time
 )
 
+// suffix sets apart the names of the routines for these factors.
+func (f factors) suffix() string {
+	switch f {
+	case nativePairs:
+		return "Pairs"
+	case spreadPairs:
+		return "Halves"
+	default:
+		return ""
+	}
+}
+
 // parts lists, for each multiplication that a lane needs, what turns the lane into its operand.
 func (w *writer) parts() []func(vec) {
 	if w.factors != spreadPairs {
 		return []func(vec){func(vec) {}}
 	}
-	return []func(vec){ // the high half first, as in VDPBF16PS
-		func(v vec) { w.shift(v, v, -16); w.shift(v, v, 16) },
-		func(v vec) { w.shift(v, v, 16) },
+	high := func(v vec) {
+		w.shift(v, v, -16)
+		w.shift(v, v, 16)
 	}
+	low := func(v vec) { w.shift(v, v, 16) }
+	return []func(vec){high, low} // the order of VDPBF16PS
 }
 
 func (w *writer) mulAddFactors(dst, a, scalar vec) {
@@ -30,7 +44,10 @@ func (w *writer) mulAddFactors(dst, a, scalar vec) {
 
 // pair rounds two vectors to bfloat16, ties to even, and joins them lane by lane.
 func pair(w *writer) {
-	half, one, upper, odd := w.vec(), w.vec(), w.vec(), w.vec()
+	half := w.vec()
+	one := w.vec()
+	upper := w.vec()
+	odd := w.vec()
 	w.splatConst(half, 0x7fff)
 	w.splatConst(one, 1)
 	w.splatConst(upper, 0xffff0000)

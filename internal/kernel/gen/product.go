@@ -21,7 +21,7 @@ type tile struct {
 }
 
 func (w *writer) tile(rows, panels int) tile {
-	return tile{w, rows, panels, w.vectors(rows * panels * w.perLine())}
+	return tile{writer: w, rows: rows, panels: panels, sums: w.vectors(rows * panels * w.perLine())}
 }
 
 // row returns the sums of one row, left to right.
@@ -71,7 +71,10 @@ func (t tile) finish(c reg) {
 		}
 	})
 	t.when("finish", finishGate, func() {
-		gate, zero, open, scale := t.arg("gate"), t.vec(), t.vec(), t.splat("scale")
+		gate := t.arg("gate")
+		zero := t.vec()
+		open := t.vec()
+		scale := t.splat("scale")
 		t.addScaled(gate, c, 0)
 		t.subtract(gate, t.arg("c"))
 		t.zero(zero)
@@ -99,7 +102,8 @@ func (t tile) rightPanels() []reg {
 // addOuterProducts adds steps columns of a times as many rows of b, and moves past them.
 func (t tile) addOuterProducts(steps int, a reg, aRow, aStep int, b []reg) {
 	defer t.scope()()
-	right, left := t.vectors(len(t.row(0))), t.vectors(2)
+	right := t.vectors(len(t.row(0)))
+	left := t.vectors(2)
 	for s := range steps {
 		for _, expand := range t.parts() {
 			for j, v := range right {
@@ -123,16 +127,23 @@ func (t tile) addOuterProducts(steps int, a reg, aRow, aStep int, b []reg) {
 
 // multiply is c = a·b, in tiles of six rows and then smaller ones. The depth is even.
 func multiply(w *writer, panels int) {
-	c, a, rows := w.arg("c"), w.arg("a"), w.arg("rows")
+	c := w.arg("c")
+	a := w.arg("a")
+	rows := w.arg("rows")
 	for _, height := range []int{6, 4, 2, 1} {
 		release := w.scope()
-		top, smaller, done := w.here("tile"), w.newLabel("smaller"), w.newLabel("done")
+		top := w.here("tile")
+		smaller := w.newLabel("smaller")
+		done := w.newLabel("done")
 		w.jumpIf(rows, less, height, smaller)
 		t := w.tile(height, panels)
 		t.start(c)
 
 		releaseLoop := w.scope()
-		left, b, depth, inPanel := w.reg(), t.rightPanels(), w.arg("depth"), w.reg()
+		left := w.reg()
+		b := t.rightPanels()
+		depth := w.arg("depth")
+		inPanel := w.reg()
 		w.move(left, a)
 		nextPanel := w.here("panel")
 		w.set(inPanel, 16)
@@ -159,13 +170,17 @@ func multiply(w *writer, panels int) {
 
 // addTransposed is c += aᵀ·b. Each panel of a gives 16 rows of c, in three tiles.
 func addTransposed(w *writer, panels int) {
-	c, a, rows := w.arg("c"), w.arg("a"), w.arg("rows")
-	top, done := w.here("panel"), w.newLabel("done")
+	c := w.arg("c")
+	a := w.arg("a")
+	rows := w.arg("rows")
+	top := w.here("panel")
+	done := w.newLabel("done")
 	for _, height := range []int{6, 5, 5} {
 		release := w.scope()
 		t := w.tile(height, panels)
 		t.walk(c, w.load)
-		left, b := w.reg(), t.rightPanels()
+		left := w.reg()
+		b := t.rightPanels()
 		w.move(left, a)
 		w.repeat(w.arg("depth"), 1, func() { t.addOuterProducts(1, left, 4, line, b) })
 		t.walk(c, w.store)
@@ -185,8 +200,15 @@ func addTransposed(w *writer, panels int) {
 // visit gets each sum with the place of its partner in the entry's row of b.
 func (t tile) eachEntry(offsets reg, visit func(sum, scalar, scratch vec, b reg, offset int)) {
 	defer t.scope()()
-	index, value, stride, count, at, b := t.arg("index"), t.arg("value"), t.arg("bStride"), t.reg(), t.reg(), t.reg()
-	scalar, scratch, empty := t.vec(), t.vectors(2), t.newLabel("empty")
+	index := t.arg("index")
+	value := t.arg("value")
+	stride := t.arg("bStride")
+	count := t.reg()
+	at := t.reg()
+	b := t.reg()
+	scalar := t.vec()
+	scratch := t.vectors(2)
+	empty := t.newLabel("empty")
 	t.loadIndex(at, offsets, 0)
 	t.loadIndex(count, offsets, 4)
 	t.addConst(offsets, 4)
@@ -213,7 +235,9 @@ func (t tile) eachEntry(offsets reg, visit func(sum, scalar, scratch vec, b reg,
 
 // gather is c = s·b for a sparse s.
 func gather(w *writer, panels int) {
-	c, offsets, t := w.arg("c"), w.arg("offsets"), w.tile(1, panels)
+	c := w.arg("c")
+	offsets := w.arg("offsets")
+	t := w.tile(1, panels)
 	w.repeat(w.arg("rows"), 1, func() {
 		t.start(c)
 		t.eachEntry(offsets, func(sum, scalar, scratch vec, b reg, offset int) {
@@ -226,7 +250,9 @@ func gather(w *writer, panels int) {
 
 // scatter is b += sᵀ·c for a sparse s.
 func scatter(w *writer, panels int) {
-	c, offsets, t := w.arg("c"), w.arg("offsets"), w.tile(1, panels)
+	c := w.arg("c")
+	offsets := w.arg("offsets")
+	t := w.tile(1, panels)
 	w.repeat(w.arg("rows"), 1, func() {
 		t.walk(c, w.load)
 		t.eachEntry(offsets, func(part, scalar, scratch vec, b reg, offset int) {
@@ -239,12 +265,18 @@ func scatter(w *writer, panels int) {
 }
 
 func rowDots(w *writer) {
-	dst, a, stride, sums, x, y := w.arg("dst"), w.arg("a"), w.arg("aStride"), w.vectors(w.perLine()), w.vec(), w.vec()
+	dst := w.arg("dst")
+	a := w.arg("a")
+	stride := w.arg("aStride")
+	sums := w.vectors(w.perLine())
+	x := w.vec()
+	y := w.vec()
 	w.repeat(w.arg("rows"), 1, func() {
 		for _, sum := range sums {
 			w.zero(sum)
 		}
-		left, right := w.reg(), w.arg("weights")
+		left := w.reg()
+		right := w.arg("weights")
 		w.move(left, a)
 		w.repeat(w.arg("panels"), 1, func() {
 			for j, sum := range sums {
@@ -265,7 +297,8 @@ func rowDots(w *writer) {
 }
 
 func transpose(w *writer) {
-	dst, src := w.arg("dst"), w.arg("src")
+	dst := w.arg("dst")
+	src := w.arg("src")
 	w.repeat(w.arg("blocks"), 1, func() {
 		for i := 0; i < 16; i += 4 {
 			for j := 0; j < 16; j += 4 {
@@ -278,7 +311,10 @@ func transpose(w *writer) {
 }
 
 func runningSum(w *writer) {
-	dst, src, t, x := w.arg("dst"), w.arg("src"), w.tile(1, 1), w.vec()
+	dst := w.arg("dst")
+	src := w.arg("src")
+	t := w.tile(1, 1)
+	x := w.vec()
 	for _, sum := range t.sums {
 		w.zero(sum)
 	}
@@ -296,7 +332,12 @@ func runningSum(w *writer) {
 }
 
 func countUpTo(w *writer) {
-	counts, x, limits, values, sums, limit := w.arg("counts"), w.arg("x"), w.arg("limits"), w.vectors(w.perLine()), w.vectors(w.perLine()), w.vec()
+	counts := w.arg("counts")
+	x := w.arg("x")
+	limits := w.arg("limits")
+	values := w.vectors(w.perLine())
+	sums := w.vectors(w.perLine())
+	limit := w.vec()
 	for j := range values {
 		w.load(values[j], x, j*w.vectorBytes())
 		w.splatArgument(sums[j], "total")

@@ -2,8 +2,14 @@ package main
 
 // wideLoop visits 16 float64 values of w and as many of x, whose elements have size bytes, in each round.
 func (w *writer) wideLoop(size int, visit func(part int, x, y vec, model reg, offset int), after func()) {
-	model, data, x, y := w.arg("w"), w.arg("x"), w.vec(), w.vec()
-	load := map[int]func(vec, reg, int){4: w.loadWide, 8: w.load}[size]
+	model := w.arg("w")
+	data := w.arg("x")
+	x := w.vec()
+	y := w.vec()
+	load := w.load
+	if size == 4 {
+		load = w.loadWide
+	}
 	w.repeat(w.arg("n"), 16, func() {
 		for part := range 2 * w.perLine() {
 			offset := part * w.vectorBytes()
@@ -18,16 +24,19 @@ func (w *writer) wideLoop(size int, visit func(part int, x, y vec, model reg, of
 }
 
 func dot(w *writer, size int) {
-	sums, ahead := w.vectors(2*w.perLine()), w.arg("ahead")
+	sums := w.vectors(2 * w.perLine())
+	ahead := w.arg("ahead")
 	for _, sum := range sums {
 		w.zero(sum)
 	}
-	w.wideLoop(size, func(part int, x, y vec, _ reg, _ int) { w.apply(mulAdd64, sums[part], x, y) }, func() {
+	multiply := func(part int, x, y vec, _ reg, _ int) { w.apply(mulAdd64, sums[part], x, y) }
+	fetchAhead := func() {
 		for offset := 0; offset < 16*size; offset += line {
 			w.prefetch(ahead, offset)
 		}
 		w.addConst(ahead, 16*size)
-	})
+	}
+	w.wideLoop(size, multiply, fetchAhead)
 	out := w.arg("sums")
 	for j, sum := range sums[:w.perLine()] {
 		w.apply(add64, sum, sum, sums[j+w.perLine()])
@@ -44,7 +53,12 @@ func axpy(w *writer, size int) {
 }
 
 func matchBytes(w *writer) {
-	masks, text, first, second, x, y := w.arg("masks"), w.arg("text"), w.splat("first"), w.splat("second"), w.vec(), w.vec()
+	masks := w.arg("masks")
+	text := w.arg("text")
+	first := w.splat("first")
+	second := w.splat("second")
+	x := w.vec()
+	y := w.vec()
 	w.repeat(w.arg("n"), w.vectorBytes(), func() {
 		w.load(x, text, 0)
 		w.apply(equalBytes, y, x, first)
@@ -58,7 +72,13 @@ func matchBytes(w *writer) {
 
 // positions writes eight at a time whatever the count, which keeps its branches predictable.
 func positions(w *writer) {
-	dst, masks, base, mask, count, out, position := w.arg("dst"), w.arg("masks"), w.reg(), w.reg(), w.reg(), w.reg(), w.reg()
+	dst := w.arg("dst")
+	masks := w.arg("masks")
+	base := w.reg()
+	mask := w.reg()
+	count := w.reg()
+	out := w.reg()
+	position := w.reg()
 	w.set(base, 0)
 	w.repeat(w.arg("n"), 1, func() {
 		w.loadInt(mask, masks)
@@ -79,7 +99,10 @@ func positions(w *writer) {
 }
 
 func prefetch(w *writer) {
-	base, starts, address, left := w.arg("base"), w.arg("starts"), w.reg(), w.reg()
+	base := w.arg("base")
+	starts := w.arg("starts")
+	address := w.reg()
+	left := w.reg()
 	w.repeat(w.arg("n"), 1, func() {
 		w.loadInt(address, starts)
 		w.addScaled(address, base, 0)
@@ -94,7 +117,8 @@ func prefetch(w *writer) {
 
 // mulAdds does nothing but multiply-adds in registers, enough of them at once to fill any CPU.
 func mulAdds(w *writer) {
-	one, sums := w.vec(), w.vectors(w.vectorRegisters()*3/4)
+	one := w.vec()
+	sums := w.vectors(w.vectorRegisters() * 3 / 4)
 	w.splatFloat(one, 1)
 	for _, sum := range sums {
 		w.zero(sum)

@@ -2,8 +2,13 @@ package main
 
 // sumSubsets writes, for each four rows of a strip times their scales, the sums of all 16 subsets.
 func sumSubsets(w *writer) {
-	table, strip, scales := w.arg("table"), w.arg("strip"), w.arg("scales")
-	scale, low, high, sum := w.vectors(4), w.vectors(4), w.vectors(4), w.vec()
+	table := w.arg("table")
+	strip := w.arg("strip")
+	scales := w.arg("scales")
+	scale := w.vectors(4)
+	low := w.vectors(4)
+	high := w.vectors(4)
+	sum := w.vec()
 	w.zero(low[0])
 	w.zero(high[0])
 	w.repeat(w.arg("rows"), 4, func() {
@@ -30,8 +35,15 @@ func sumSubsets(w *writer) {
 
 // pickSubsets adds to each row of a strip its scale times the 16 entries that the nibbles of its mask name.
 func pickSubsets(w *writer) {
-	c, table, masks, scales, mask, at := w.arg("c"), w.arg("table"), w.arg("masks"), w.arg("scales"), w.reg(), w.reg()
-	parts, t, scratch := w.vectors(4), w.tile(1, 1), w.vec() // four sums at once hide the latency of adding
+	c := w.arg("c")
+	table := w.arg("table")
+	masks := w.arg("masks")
+	scales := w.arg("scales")
+	mask := w.reg()
+	at := w.reg()
+	parts := w.vectors(4)
+	t := w.tile(1, 1)
+	scratch := w.vec() // four sums at once hide the latency of adding
 	w.repeat(w.arg("rows"), 1, func() {
 		w.loadInt(mask, masks)
 		for _, part := range parts {
