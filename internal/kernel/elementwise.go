@@ -1,7 +1,5 @@
 package kernel
 
-import "math"
-
 // whole returns the length of x, which must be a positive multiple of Lanes.
 func whole(x []float32) int {
 	if len(x) == 0 || len(x)%Lanes != 0 {
@@ -15,12 +13,15 @@ type Curve struct{ Low, High float32 }
 
 // The hyperbolic tangent and the logistic function.
 var (
-	Tanh    = Curve{-1, 1}
-	Sigmoid = Curve{0, 1}
+	Tanh    = Curve{Low: -1, High: 1}
+	Sigmoid = Curve{Low: 0, High: 1}
 )
 
 // Squash applies c to x.
-func (s *Set) Squash(x []float32, c Curve) { s.squash(x, whole(x), c.High-c.Low, c.High-c.Low, c.Low) }
+func (s *Set) Squash(x []float32, c Curve) {
+	height := c.High - c.Low
+	s.squash(x, whole(x), height, height, c.Low)
+}
 
 // SquashSlope multiplies delta by the slope of c where c's value, times gain, was y.
 func (s *Set) SquashSlope(delta, y []float32, c Curve, gain float32) {
@@ -39,37 +40,6 @@ func (s *Set) Dropout(x []float32, key uint32, keep float32) {
 // that loss's derivative. The sign is −1 for the positive class and +1 for the other.
 func (s *Set) CrossEntropy(z, weight, sign []float32) {
 	s.crossEntropy(z, weight[:len(z)], sign[:len(z)], whole(z))
-}
-
-// Step holds what one optimizer step needs besides its buffers.
-type Step struct {
-	Rate, L2, Decay       float64
-	Beta1, Beta2, Epsilon float64 // Momentum reads Beta1 as μ
-	Count                 int     // 1 for the first step
-}
-
-// AdamStep is a Step with the bias corrections folded into its rate and epsilon.
-type AdamStep struct{ l2, shrink, rate, epsilon, gain1, gain2 float32 }
-
-// Adam folds the corrections as in section 2 of Kingma and Ba (2015).
-func (t Step) Adam() AdamStep {
-	first, second := 1-math.Pow(t.Beta1, float64(t.Count)), math.Sqrt(1-math.Pow(t.Beta2, float64(t.Count)))
-	return AdamStep{
-		float32(t.L2), float32(1 - t.Rate*t.Decay), float32(t.Rate * second / first),
-		float32(t.Epsilon * second), float32(1 - t.Beta1), float32(1 - t.Beta2),
-	}
-}
-
-// Adam takes one step and clears grad.
-func (s *Set) Adam(theta, grad, mean, square []float32, t AdamStep) {
-	n := whole(theta)
-	s.adam(theta, grad[:n], mean[:n], square[:n], n, t.l2, t.shrink, t.rate, t.epsilon, t.gain1, t.gain2)
-}
-
-// Momentum takes one step, v ← μ·v − η·(g + l2·θ) and θ ← (1 − η·decay)·θ + v, and clears grad.
-func (s *Set) Momentum(theta, grad, velocity []float32, t *Step) {
-	n := whole(theta)
-	s.momentum(theta, grad[:n], velocity[:n], n, float32(t.L2), float32(1-t.Rate*t.Decay), float32(t.Rate), float32(t.Beta1))
 }
 
 // Drain adds src to dst and clears src.

@@ -1,11 +1,9 @@
-// Package kernel holds rarebit's vector arithmetic and its worker pool.
+// Package kernel holds rarebit's vector arithmetic.
 //
 // Every routine exists for AVX-512, AVX2 and NEON, all written by the program in gen, and as a plain
-// Go twin in twin.go, which is its specification. The exported methods check bounds and cut the work
-// into blocks; the assembly checks nothing.
+// Go reference in reference*.go, which is its specification. The exported methods check bounds and cut
+// the work into blocks; the assembly checks nothing.
 package kernel
-
-import "unsafe"
 
 //go:generate go run -C gen .
 
@@ -24,7 +22,7 @@ type Set struct {
 	rowDots      func(dst, a, weights []float32, rows, panels, aStride int)
 	findZeros    func(masks []uint64, strip []float32, quarter, rows int)
 	sumSubsets   func(table, strip, scales []float32, rows int)
-	pickSubsets  func(c, table []float32, masks []uint64, scales []float32, rows int, bias, gate []float32, start Start, finish Finish, scale float32)
+	pickSubsets  pickSubsetsFunc
 	pair         func(dst, low, high []float32, n int)
 	transpose    func(dst, src []float32, blocks, dstStride int)
 	runningSum   func(dst, src []float32, first, step, rows int)
@@ -57,10 +55,16 @@ type products struct {
 }
 
 type (
-	maskedFunc        func(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int, bias, gate []float32, start Start, finish Finish, scale float32)
-	multiplyFunc      func(c, a, b []float32, rows, depth, cStride, aStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
+	maskedFunc func(c, a, b []float32, masks []uint64, places []int32, rows, cStride, aStep int,
+		bias, gate []float32, start Start, finish Finish, scale float32)
+	multiplyFunc func(c, a, b []float32, rows, depth, cStride, aStride, bStride int,
+		bias, gate []float32, start Start, finish Finish, scale float32)
+	gatherFunc func(c, b []float32, offsets, index []int32, value []float32, rows, cStride, bStride int,
+		bias, gate []float32, start Start, finish Finish, scale float32)
+	pickSubsetsFunc func(c, table []float32, masks []uint64, scales []float32, rows int,
+		bias, gate []float32, start Start, finish Finish, scale float32)
+
 	addTransposedFunc func(c, a, b []float32, rows, depth, cStride, aStride, bStride int)
-	gatherFunc        func(c, b []float32, offsets, index []int32, value []float32, rows, cStride, bStride int, bias, gate []float32, start Start, finish Finish, scale float32)
 	scatterFunc       func(c, b []float32, offsets, index []int32, value []float32, rows, cStride, bStride int)
 )
 
@@ -84,7 +88,7 @@ func widest[F any](variants []variant[F], remaining int) variant[F] {
 var Best = Available()[0]
 
 // Available lists the tiers that this CPU runs, fastest first and plain Go last.
-func Available() []*Set { return append(accelerated(), &twin) }
+func Available() []*Set { return append(accelerated(), &reference) }
 
 // Lanes is the width of a panel. The elementwise routines take whole multiples of it.
 const Lanes = 16
@@ -98,11 +102,4 @@ func Bit(b bool) int {
 		return 1
 	}
 	return 0
-}
-
-// Floats returns n zeros that start on a cache line.
-func Floats(n int) []float32 {
-	buffer := Large[float32](n + Lanes)
-	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) % 64 / 4)
-	return buffer[skip : skip+n : skip+n]
 }

@@ -55,12 +55,19 @@ func (a *arena) size() int {
 }
 
 func (a *arena) epilogue(c Panels) *Epilogue {
-	return &Epilogue{Start(a.IntN(3)), Finish(a.IntN(3)), a.floats(Pad(c.Cols)), a.floats(len(c.Data)), 1.25}
+	return &Epilogue{
+		Start:  Start(a.IntN(3)),
+		Finish: Finish(a.IntN(3)),
+		Bias:   a.floats(Pad(c.Cols)),
+		Gate:   a.floats(len(c.Data)),
+		Scale:  1.25,
+	}
 }
 
 // vectors returns slices of one length, with values spread over the given scale.
 func (a *arena) vectors(count int, scale float32) [][]float32 {
-	n, list := Pad(a.size()), make([][]float32, count)
+	n := Pad(a.size())
+	list := make([][]float32, count)
 	for i := range list {
 		list[i] = a.floats(n)
 		for j := range list[i] {
@@ -73,12 +80,15 @@ func (a *arena) vectors(count int, scale float32) [][]float32 {
 // wide runs a routine on float64 data, and shows what it wrote in the arena.
 func wide[T Float](a *arena, run func(w []float64, x []T) float64) {
 	n := a.size()
-	w, x := make([]float64, n+Lanes), make([]T, n)
+	w := make([]float64, n+Lanes)
+	x := make([]T, n)
 	for j := range x {
-		w[j], x[j] = a.NormFloat64(), T(a.NormFloat64())
+		w[j] = a.NormFloat64()
+		x[j] = T(a.NormFloat64())
 	}
 	w = append(w, run(w, x))
-	for j, shown := 0, a.floats(len(w)); j < len(w); j++ {
+	shown := a.floats(len(w))
+	for j := range w {
 		shown[j] = float32(w[j])
 	}
 }
@@ -94,36 +104,47 @@ var step = Step{Rate: 0.01, L2: 0.1, Decay: 0.2, Beta1: 0.9, Beta2: 0.999, Epsil
 
 var calls = map[string]func(s *Set, a *arena){
 	"Multiply": func(s *Set, a *arena) {
-		c, depth := a.panels(a.size(), a.size()), a.size()
+		c := a.panels(a.size(), a.size())
+		depth := a.size()
 		s.Multiply(c, a.panels(c.Rows, depth), a.panels(depth, c.Cols), a.epilogue(c))
 	},
 	"AddTransposed": func(s *Set, a *arena) {
-		c, depth := a.panels(a.size(), a.size()), a.size()
+		c := a.panels(a.size(), a.size())
+		depth := a.size()
 		s.AddTransposed(c, a.panels(depth, c.Rows), a.panels(depth, c.Cols))
 	},
 	"MultiplyPairs": func(s *Set, a *arena) {
-		c, depth := a.panels(a.size(), a.size()), a.size()
-		m, pairs := s.NewMultiplier(), NewPanels(Paired(Pad(depth)), c.Cols)
+		c := a.panels(a.size(), a.size())
+		depth := a.size()
+		m := s.NewMultiplier()
+		pairs := NewPanels(Paired(Pad(depth)), c.Cols)
 		s.PairRows(pairs, a.panels(Pad(depth), c.Cols))
 		m.Multiply(c, a.panels(c.Rows, depth), pairs, true, false, a.epilogue(c))
 	},
 	"AddTransposedPairs": func(s *Set, a *arena) {
-		c, depth, m := a.panels(a.size(), a.size()), a.size(), s.NewMultiplier()
+		c := a.panels(a.size(), a.size())
+		depth := a.size()
+		m := s.NewMultiplier()
 		m.AddTransposed(c, a.panels(depth, c.Rows), a.panels(depth, c.Cols), true, false)
 	},
 	"MultiplyGated": func(s *Set, a *arena) {
-		c, depth, m := a.panels(a.size(), a.size()), a.size(), s.NewMultiplier()
-		g, e := Gated{a.thinned(c.Rows, depth), a.floats(c.Rows), a.floats(depth)}, a.epilogue(c)
+		c := a.panels(a.size(), a.size())
+		depth := a.size()
+		m := s.NewMultiplier()
+		g := Gated{Open: a.thinned(c.Rows, depth), Left: a.floats(c.Rows), Right: a.floats(depth)}
+		e := a.epilogue(c)
 		e.Start = FromZero
 		m.MultiplyGated(c, g, a.panels(depth, c.Cols), e, a.panels(c.Cols, depth), a.panels(c.Rows, c.Cols))
 	},
 	"MulAdds": func(s *Set, a *arena) { a.floats(1)[0] = float32(s.MulAdds(24 * Lanes * a.size())) },
 	"Gather": func(s *Set, a *arena) {
-		c, depth := a.panels(a.size(), a.size()), a.size()
+		c := a.panels(a.size(), a.size())
+		depth := a.size()
 		s.Gather(c, a.sparse(c.Rows, depth), a.panels(depth, c.Cols), a.epilogue(c))
 	},
 	"Scatter": func(s *Set, a *arena) {
-		c, depth := a.panels(a.size(), a.size()), a.size()
+		c := a.panels(a.size(), a.size())
+		depth := a.size()
 		s.Scatter(c, a.sparse(depth, c.Rows), a.panels(depth, c.Cols))
 	},
 	"RowDots": func(s *Set, a *arena) {
@@ -140,7 +161,8 @@ var calls = map[string]func(s *Set, a *arena){
 		s.SuffixSums(v[2])
 	},
 	"CountUpTo": func(s *Set, a *arena) {
-		v, counts := a.vectors(2, 1), make([]int32, Lanes+1)
+		v := a.vectors(2, 1)
+		counts := make([]int32, Lanes+1)
 		copy(v[0], v[1][:3])
 		s.CountUpTo(counts, v[0], v[1])
 		for j, count := range counts {
@@ -191,7 +213,8 @@ var calls = map[string]func(s *Set, a *arena){
 		}
 		masks := make([]uint64, len(text)/64+2)
 		s.MatchBytes(masks, text, ',', '\n')
-		for i, shown := 0, a.floats(64*len(masks)); i < len(shown); i++ {
+		shown := a.floats(64 * len(masks))
+		for i := range shown {
 			shown[i] = float32(masks[i/64] >> (i % 64) & 1)
 		}
 		for i, position := range s.AppendPositions(nil, masks) {
@@ -202,34 +225,46 @@ var calls = map[string]func(s *Set, a *arena){
 }
 
 func TestTiersEqualTheTwin(t *testing.T) {
+	rounds := uint64(120)
+	if testing.Short() {
+		rounds = 30
+	}
 	for _, tier := range accelerated() {
 		for name, call := range calls {
 			t.Run(tier.Name+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				rounds := uint64(120)
-				if testing.Short() {
-					rounds = 30
-				}
 				for seed := range rounds {
-					got, want := &arena{Rand: rand.New(rand.NewPCG(seed, 1))}, &arena{Rand: rand.New(rand.NewPCG(seed, 1))}
+					got := &arena{Rand: rand.New(rand.NewPCG(seed, 1))}
+					want := &arena{Rand: rand.New(rand.NewPCG(seed, 1))}
 					call(tier, got)
-					call(&twin, want)
-					for k, buffer := range want.memory {
-						for i, x := range buffer {
-							if y := got.memory[k][i]; !(math.Abs(float64(x-y)) <= 4e-5*(1+math.Abs(float64(x)))) {
-								t.Fatalf("seed %d, buffer %d, cell %d: got %v, want %v", seed, k, i, y, x)
-							}
-						}
-					}
+					call(&reference, want)
+					sameMemory(t, seed, got, want)
 				}
 			})
 		}
 	}
 }
 
-func TestDecimalsEqualStrconv(t *testing.T) {
+func sameMemory(t *testing.T, seed uint64, got, want *arena) {
+	t.Helper()
+	for k, buffer := range want.memory {
+		for i, x := range buffer {
+			y := got.memory[k][i]
+			near := math.Abs(float64(x-y)) <= 4e-5*(1+math.Abs(float64(x))) // false for NaN
+			if !near {
+				t.Fatalf("seed %d, buffer %d, cell %d: got %v, want %v", seed, k, i, y, x)
+			}
+		}
+	}
+}
+
+// decimalCells returns edge cases, and random digits with a few marks, signs and letters among them.
+func decimalCells() []string {
 	random := rand.New(rand.NewPCG(1, 2))
-	cells := []string{"1", "", "-", ".", "-.", "5.", "-.5", "-0", "1.2.3", "................", "16777217.000000000000001", "\xff1", "1-", "0", "0.5", "007"}
+	cells := []string{
+		"1", "", "-", ".", "-.", "5.", "-.5", "-0", "1.2.3", "................", "16777217.000000000000001",
+		"\xff1", "1-", "0", "0.5", "007",
+	}
 	for range 4000 {
 		cell := make([]byte, random.IntN(27))
 		for i := range cell {
@@ -237,25 +272,39 @@ func TestDecimalsEqualStrconv(t *testing.T) {
 		}
 		for _, odd := range []byte("..-x") {
 			if len(cell) > 0 && random.IntN(3) == 0 {
-				cell[random.IntN(len(cell))*random.IntN(2)] = odd
+				at := random.IntN(len(cell))
+				if random.IntN(2) == 0 {
+					at = 0
+				}
+				cell[at] = odd
 			}
 		}
 		cells = append(cells, string(cell))
 	}
-	ends, text := []int32{-1}, []byte(nil)
+	return cells
+}
+
+func TestDecimalsEqualStrconv(t *testing.T) {
+	cells := decimalCells()
+	ends := []int32{-1}
+	var text []byte
 	for _, cell := range cells {
-		text = append(append(text, cell...), '7')
+		text = append(text, cell...)
+		text = append(text, '7') // a digit, so that reading past the end shows
 		ends = append(ends, int32(len(text)-1))
 	}
 	text = slices.Grow(text, Slack)
 	want := make([]uint32, len(cells))
-	twin.Decimals(want, new(DecimalScratch), text, ends, ends[1:], '.')
+	reference.Decimals(want, new(DecimalScratch), text, ends, ends[1:], '.')
 	taken := 0
 	for i, cell := range cells {
-		if x, err := strconv.ParseFloat(cell, 64); want[i] != NotDecimal {
-			if taken++; err != nil || want[i] != math.Float32bits(float32(x)+0) {
-				t.Errorf("%q gave %v", cell, math.Float32frombits(want[i]))
-			}
+		if want[i] == NotDecimal {
+			continue
+		}
+		taken++
+		x, err := strconv.ParseFloat(cell, 64)
+		if err != nil || want[i] != math.Float32bits(float32(x)+0) {
+			t.Errorf("%q gave %v", cell, math.Float32frombits(want[i]))
 		}
 	}
 	if taken < len(cells)/5 {
@@ -274,7 +323,9 @@ func TestDecimalsEqualStrconv(t *testing.T) {
 
 func TestMultiplyByHand(t *testing.T) {
 	for _, tier := range Available() {
-		a, b, c := NewPanels(2, 3), NewPanels(4, 2), NewPanels(2, 2)
+		a := NewPanels(2, 3)
+		b := NewPanels(4, 2)
+		c := NewPanels(2, 2)
 		a.SetRow(0, []float32{1, 2, 3})
 		a.SetRow(1, []float32{-4, 5, -6})
 		for i, row := range [][]float32{{1, 2}, {3, 4}, {5, 6}} {
@@ -290,19 +341,24 @@ func TestMultiplyByHand(t *testing.T) {
 func TestDropoutKeepsTheStatedShare(t *testing.T) {
 	x := slices.Repeat([]float32{1}, 1<<16)
 	Best.Dropout(x, 7, 0.75)
-	sum, pairs := 0.0, 0.0
+	sum := 0.0
+	pairs := 0.0
 	for i, v := range x {
 		sum += float64(v)
 		pairs += float64(v * x[(i+Lanes)%len(x)])
 	}
-	if n := float64(len(x)); math.Abs(sum/n-1) > 0.01 || math.Abs(pairs/n-1) > 0.02 {
+	n := float64(len(x))
+	if math.Abs(sum/n-1) > 0.01 || math.Abs(pairs/n-1) > 0.02 {
 		t.Errorf("mean %v and mean product of neighbours %v; both should be 1", sum/n, pairs/n)
 	}
 }
 
 func TestOptimizerStateNeverTurnsDenormal(t *testing.T) {
 	for _, tier := range Available() {
-		theta, grad, mean, square := Floats(Lanes), Floats(Lanes), Floats(Lanes), Floats(Lanes)
+		theta := Floats(Lanes)
+		grad := Floats(Lanes)
+		mean := Floats(Lanes)
+		square := Floats(Lanes)
 		grad[0] = 1e-3
 		for range 2000 {
 			tier.Adam(theta, grad, mean, square, Step{Rate: 1e-3, Beta1: 0.9, Beta2: 0.9, Epsilon: 1e-8, Count: 9}.Adam())

@@ -8,19 +8,21 @@ import (
 const (
 	maskBits = 64
 	// A block of the right factor is maskBits rows of up to blockPanels strips: 24 KiB, which stays in any first-level cache.
-	blockPanels, blockStride = 6, (maskBits + 1) * Lanes
+	blockPanels = 6
+	blockStride = (maskBits + 1) * Lanes
 )
 
 // nonzeros marks the cells of a left factor that are not zero, and multiplies by those alone. ReLU leaves
 // half of them or fewer. The terms are added in the order of the dense routines, so the results are the same.
 type nonzeros struct {
-	masks  []uint64 // for each run of maskBits columns, one for each row; padded with zeros to whole squares
-	turned []uint64 // for each run of maskBits rows, one for each column
-	height int      // of the padded masks
-	block  []float32
-	places [maskBits]int32
+	masks      []uint64 // for each run of maskBits columns, one for each row; padded with zeros to whole squares
+	transposed []uint64 // for each run of maskBits rows, one for each column
+	height     int      // of the padded masks
+	block      []float32
+	places     [maskBits]int32
 }
 
+// runs is how many masks n bits take.
 func runs(n int) int { return (n + maskBits - 1) / maskBits }
 
 // mark finds the nonzeros of a, and returns their share.
@@ -29,14 +31,17 @@ func (z *nonzeros) mark(s *Set, a Panels) float64 {
 		z.block = Floats(blockPanels * blockStride)
 	}
 	z.height = runs(a.Rows) * maskBits
-	z.masks = slices.Grow(z.masks[:0], z.height*runs(a.Cols))[:z.height*runs(a.Cols)]
+	size := z.height * runs(a.Cols)
+	z.masks = slices.Grow(z.masks[:0], size)[:size]
 	const quarters = maskBits / Lanes
 	for k := range a.Count() {
 		s.findZeros(z.masks[k/quarters*z.height:][:a.Rows], a.Strip(k), k%quarters, a.Rows)
 	}
 	count := 0
 	for run := range runs(a.Cols) {
-		masks, used := z.masks[run*z.height:][:z.height], ^uint64(0)>>max(0, (run+1)*maskBits-a.Cols)
+		masks := z.masks[run*z.height:][:z.height]
+		padding := max(0, (run+1)*maskBits-a.Cols)
+		used := ^uint64(0) >> padding
 		for i, zeros := range masks[:a.Rows] {
 			masks[i] = used &^ zeros
 			count += bits.OnesCount64(used &^ zeros)
@@ -48,16 +53,22 @@ func (z *nonzeros) mark(s *Set, a Panels) float64 {
 
 // transposeBits swaps ever smaller blocks across the diagonal (Warren, Hacker's Delight, section 7-3).
 func transposeBits(square *[maskBits]uint64) {
-	for size, low := 32, uint64(1<<32-1); size > 0; size, low = size/2, low^low<<(size/2) {
+	low := uint64(1<<32 - 1) // the low half of each 2·size bits
+	for size := 32; size > 0; size /= 2 {
+		// The % and & change no value. They spare the checks of the index and the shift.
 		for i := 0; i < maskBits; i = (i + size + 1) &^ size {
-			a, b := &square[i%maskBits], &square[(i+size)%maskBits]
+			a := &square[i%maskBits]
+			b := &square[(i+size)%maskBits]
 			differ := (*a>>(size&63) ^ *b) & low
-			*a, *b = *a^differ<<(size&63), *b^differ
+			*b ^= differ
+			*a ^= differ << (size & 63)
 		}
+		low ^= low << (size / 2)
 	}
 }
 
-// evenly returns the variant that cuts the remaining panels into the fewest equal groups, as a narrow one would wait on its own sums.
+// evenly returns the variant that cuts the remaining panels into the fewest equal groups, as a narrow one would
+// wait on its own sums.
 func (p *products) evenly(remaining int) variant[maskedFunc] {
 	groups := (remaining + p.masked[0].panels - 1) / p.masked[0].panels
 	return widest(p.masked, (remaining+groups-1)/groups)
@@ -81,19 +92,23 @@ func (z *nonzeros) multiply(p *products, c, a, b Panels, e *Epilogue) {
 			from, to := run*maskBits, min((run+1)*maskBits, a.Cols)
 			start, finish := e.within(from, to, a.Cols)
 			z.pack(b.Slice(from, to), k, v.panels)
-			v.run(c.span(k, v.panels, c.Rows), a.span(from/Lanes, Pad(to-from)/Lanes, c.Rows), z.block, z.masks[run*z.height:][:c.Rows], z.places[:],
-				c.Rows, c.Stride, Lanes, bias, gate, start, finish, e.Scale)
+			left := a.span(from/Lanes, Pad(to-from)/Lanes, c.Rows)
+			masks := z.masks[run*z.height:][:c.Rows]
+			v.run(c.span(k, v.panels, c.Rows), left, z.block, masks, z.places[:], c.Rows, c.Stride, Lanes,
+				bias, gate, start, finish, e.Scale)
 		}
 		k += v.panels
 	}
 }
 
-// turn transposes the masks of a.
-func (z *nonzeros) turn(a Panels) {
+// transposeMasks transposes the masks of a.
+func (z *nonzeros) transposeMasks(a Panels) {
 	width := runs(a.Cols) * maskBits
-	z.turned = slices.Grow(z.turned[:0], len(z.masks))[:len(z.masks)]
+	z.transposed = slices.Grow(z.transposed[:0], len(z.masks))[:len(z.masks)]
 	for at := 0; at < len(z.masks); at += maskBits {
-		square := (*[maskBits]uint64)(z.turned[at%z.height/maskBits*width+at/z.height*maskBits:])
+		rowRun := at % z.height / maskBits
+		columnRun := at / z.height
+		square := (*[maskBits]uint64)(z.transposed[rowRun*width+columnRun*maskBits:])
 		copy(square[:], z.masks[at:])
 		transposeBits(square)
 	}
@@ -101,7 +116,7 @@ func (z *nonzeros) turn(a Panels) {
 
 // addTransposed is AddTransposed for the a that was last marked.
 func (z *nonzeros) addTransposed(p *products, c, a, b Panels) {
-	z.turn(a)
+	z.transposeMasks(a)
 	width := runs(a.Cols) * maskBits
 	for k := range z.places {
 		z.places[k] = int32(k * Lanes)
@@ -112,9 +127,12 @@ func (z *nonzeros) addTransposed(p *products, c, a, b Panels) {
 			from, to := run*maskBits, min((run+1)*maskBits, a.Rows)
 			z.pack(b.Slice(from, to), k, v.panels)
 			for strip := range a.Count() {
-				first, rows := strip*Lanes, min(Lanes, a.Cols-strip*Lanes)
-				v.run(c.Slice(first, first+rows).span(k, v.panels, rows), a.Slice(from, to).Strip(strip), z.block, z.turned[run*width+first:][:rows], z.places[:],
-					rows, c.Stride, 1, nil, nil, FromResult, Plain, 0)
+				first := strip * Lanes
+				rows := min(Lanes, a.Cols-strip*Lanes)
+				result := c.Slice(first, first+rows).span(k, v.panels, rows)
+				left := a.Slice(from, to).Strip(strip)
+				masks := z.transposed[run*width+first:][:rows]
+				v.run(result, left, z.block, masks, z.places[:], rows, c.Stride, 1, nil, nil, FromResult, Plain, 0)
 			}
 		}
 		k += v.panels

@@ -22,7 +22,8 @@ func (s *Set) NewMultiplier() Multiplier { return Multiplier{set: s} }
 func (m *Multiplier) Multiply(c, a, b Panels, paired, hasZeros bool, e *Epilogue) {
 	p := &m.set.products
 	if paired {
-		p, a = &m.set.pairs, m.set.pairColumns(&m.left, a)
+		p = &m.set.pairs
+		a = m.set.pairColumns(&m.left, a)
 	}
 	if hasZeros && m.skips(p, a, c) {
 		m.nonzeros.multiply(p, c, a, b, e)
@@ -35,7 +36,9 @@ func (m *Multiplier) Multiply(c, a, b Panels, paired, hasZeros bool, e *Epilogue
 func (m *Multiplier) AddTransposed(c, a, b Panels, paired, hasZeros bool) {
 	p := &m.set.products
 	if paired {
-		p, a, b = &m.set.pairs, m.set.pairHalves(&m.left, a), m.set.pairHalves(&m.right, b)
+		p = &m.set.pairs
+		a = m.set.pairHalves(&m.left, a)
+		b = m.set.pairHalves(&m.right, b)
 	}
 	if hasZeros && m.skips(p, a, c) {
 		m.nonzeros.addTransposed(p, c, a, b)
@@ -44,11 +47,15 @@ func (m *Multiplier) AddTransposed(c, a, b Panels, paired, hasZeros bool) {
 	}
 }
 
+// skips reports whether skipping the zeros of a is faster. If it is, they have been marked.
 func (m *Multiplier) skips(p *products, a, c Panels) bool {
 	// Smaller products do not repay marking a and packing b.
 	const leastSide, leastPanels, leastTerms = 16, 4, 1 << 19
-	return p.masked != nil && min(a.Rows, a.Cols) >= leastSide && c.Count() >= leastPanels && a.Rows*a.Cols*c.Cols >= leastTerms &&
-		m.nonzeros.mark(m.set, a) < p.breakEven(m.set)
+	if p.masked == nil || min(a.Rows, a.Cols) < leastSide || c.Count() < leastPanels || a.Rows*a.Cols*c.Cols < leastTerms {
+		return false
+	}
+	share := m.nonzeros.mark(m.set, a)
+	return share < p.breakEven(m.set)
 }
 
 var breakEvens sync.Map // from *products to a share
@@ -59,23 +66,39 @@ func (p *products) breakEven(s *Set) float64 {
 	if share, known := breakEvens.Load(p); known {
 		return share.(float64) //nolint:forcetypeassert // stored below
 	}
-	const rows, depth, cols, share, tries = 96, 2 * maskBits, blockPanels * Lanes, 0.5, 5
-	a, b, c, random := NewPanels(rows, tries*depth), NewPanels(depth, cols), NewPanels(rows, cols), rand.NewPCG(1, 1)
-	for i := range a.Data {
-		a.Data[i] = float32(random.Uint64() & 1)
+	even := p.measureBreakEven(s)
+	breakEvens.Store(p, even)
+	return even
+}
+
+func (p *products) measureBreakEven(s *Set) float64 {
+	const (
+		rows  = 96
+		depth = 2 * maskBits
+		cols  = blockPanels * Lanes
+		share = 0.5 // of nonzeros in the left factor
+		tries = 5
+	)
+	lefts := NewPanels(rows, tries*depth)
+	b := NewPanels(depth, cols)
+	c := NewPanels(rows, cols)
+	random := rand.NewPCG(1, 1)
+	for i := range lefts.Data {
+		lefts.Data[i] = float32(random.Uint64() & 1)
 	}
 	var z nonzeros
-	dense, masked := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
-	for a.Cols = depth; len(a.Data) > 0; a.Data = a.Data[a.Count()*a.Stride:] { // new masks each time, or the branches would be learnt
+	dense := time.Duration(math.MaxInt64)
+	masked := time.Duration(math.MaxInt64)
+	for try := range tries {
+		a := lefts.Columns(try*depth, (try+1)*depth) // new masks each time, or the branches would be learnt
 		z.mark(s, a)
 		began := time.Now()
 		z.multiply(p, c, a, b, new(Epilogue))
 		between := time.Now()
 		p.Multiply(c, a, b, new(Epilogue))
-		dense, masked = min(dense, time.Since(between)), min(masked, between.Sub(began))
+		dense = min(dense, time.Since(between))
+		masked = min(masked, between.Sub(began))
 	}
 	// A clock too coarse for this (Windows) makes the two times equal.
-	even := share * float64(dense+1) / float64(masked+1)
-	breakEvens.Store(p, even)
-	return even
+	return share * float64(dense+1) / float64(masked+1)
 }

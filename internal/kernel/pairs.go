@@ -38,15 +38,6 @@ func (s *Set) PairRows(dst, src Panels) {
 	}
 }
 
-// reshape gives scratch a new size, in its own memory if that is enough.
-func reshape(scratch *Panels, rows, cols int) Panels {
-	stride := (rows | 1) * Lanes
-	if Pad(cols)/Lanes*stride > len(scratch.Data) {
-		*scratch = NewPanels(rows, cols)
-	}
-	return Panels{scratch.Data, rows, cols, stride}
-}
-
 // pairColumns joins each strip of a with the next, to match PairRows.
 func (s *Set) pairColumns(scratch *Panels, a Panels) Panels {
 	pairs := reshape(scratch, a.Rows, Paired(a.Cols))
@@ -64,7 +55,9 @@ func (s *Set) pairColumns(scratch *Panels, a Panels) Panels {
 func (s *Set) pairHalves(scratch *Panels, a Panels) Panels {
 	pairs := reshape(scratch, (a.Rows+1)/2, a.Cols)
 	for k := range a.Count() {
-		s.join(pairs.Strip(k), a.Strip(k)[:pairs.Rows*Lanes], a.Strip(k)[pairs.Rows*Lanes:])
+		strip := a.Strip(k)
+		middle := pairs.Rows * Lanes
+		s.join(pairs.Strip(k), strip[:middle], strip[middle:])
 	}
 	return pairs
 }

@@ -1,67 +1,5 @@
 package kernel
 
-// Panels is a matrix stored as vertical strips of Lanes columns, so that a row of a strip is one
-// cache line. Element (i, j) is Data[j/Lanes*Stride + i*Lanes + j%Lanes]. Cells past Cols in the last
-// strip must hold finite values.
-//
-// Weights, activations and gradients all have this layout, so no product has to pack its factors.
-type Panels struct {
-	Data               []float32
-	Rows, Cols, Stride int
-}
-
-// NewPanels returns a matrix of zeros. Its stride is an odd number of cache lines, which keeps the
-// strips out of each other's cache sets.
-func NewPanels(rows, cols int) Panels {
-	stride := (rows | 1) * Lanes
-	return Panels{Floats(Pad(cols) / Lanes * stride), rows, cols, stride}
-}
-
-// Vector views x, whose length is a multiple of Lanes, as one row.
-func Vector(x []float32) Panels { return Panels{x, 1, len(x), Lanes} }
-
-// Count is the number of strips.
-func (p Panels) Count() int { return Pad(p.Cols) / Lanes }
-
-// At returns the address of element (i, j).
-func (p Panels) At(i, j int) *float32 { return &p.Data[j/Lanes*p.Stride+i*Lanes+j%Lanes] }
-
-// Strip returns the rows of strip k.
-func (p Panels) Strip(k int) []float32 { return p.Data[k*p.Stride:][:p.Rows*Lanes] }
-
-// Slice returns rows [from, to), sharing memory.
-func (p Panels) Slice(from, to int) Panels {
-	if p.Cols > 0 {
-		p.Data = p.Data[from*Lanes:]
-	}
-	p.Rows = to - from
-	return p
-}
-
-// Columns returns columns [from, to), sharing memory. from is a multiple of Lanes.
-func (p Panels) Columns(from, to int) Panels {
-	p.Data, p.Cols = p.Data[from/Lanes*p.Stride:], to-from
-	return p
-}
-
-// SetRow copies values to the start of row i.
-func (p Panels) SetRow(i int, values []float32) {
-	at := i * Lanes
-	for ; len(values) >= Lanes; at += p.Stride {
-		line := [Lanes]float32(values) // through a variable, the copy is inlined
-		*(*[Lanes]float32)(p.Data[at:]) = line
-		values = values[Lanes:]
-	}
-	if len(values) > 0 {
-		copy(p.Data[at:], values)
-	}
-}
-
-// span returns the memory of count strips from strip first, and panics if the matrix has less.
-func (p Panels) span(first, count, rows int) []float32 {
-	return p.Data[first*p.Stride : (first+count-1)*p.Stride+rows*Lanes]
-}
-
 // Sparse is a matrix in compressed rows: row i has the entries [Offsets[i], Offsets[i+1]).
 // The caller guarantees that offsets ascend and that each index is a row of the dense factor.
 type Sparse struct {
@@ -69,8 +7,11 @@ type Sparse struct {
 	Value          []float32
 }
 
+// check panics unless s has the entries of the given number of rows.
 func (s Sparse) check(rows int) {
-	_, _ = s.Index[:s.Offsets[rows]], s.Value[:s.Offsets[rows]]
+	end := s.Offsets[rows]
+	_ = s.Index[:end]
+	_ = s.Value[:end]
 }
 
 // Start says what a product is added to.
@@ -102,6 +43,7 @@ type Epilogue struct {
 	Scale  float32
 }
 
+// operands returns the parts of Bias and Gate, if they are used, for count strips of c from strip first.
 func (e *Epilogue) operands(c Panels, first, count int) (bias, gate []float32) {
 	if e.Start == FromBias {
 		bias = e.Bias[first*Lanes : (first+count)*Lanes]
@@ -136,7 +78,8 @@ func (s *products) Multiply(c, a, b Panels, e *Epilogue) {
 	for done := 0; done < total; done += depthBlock {
 		depth := min(depthBlock, total-done)
 		start, finish := e.within(done, done+depth, total)
-		left, right := a.span(done/Lanes, Pad(depth)/Lanes, c.Rows), b.Slice(done, done+depth)
+		left := a.span(done/Lanes, Pad(depth)/Lanes, c.Rows)
+		right := b.Slice(done, done+depth)
 		for k := 0; k < c.Count(); {
 			v := widest(s.multiply, c.Count()-k)
 			bias, gate := e.operands(c, k, v.panels)
@@ -152,10 +95,12 @@ func (s *products) Multiply(c, a, b Panels, e *Epilogue) {
 func (s *products) AddTransposed(c, a, b Panels) {
 	for done := 0; done < a.Cols && a.Rows > 0; done += depthBlock {
 		rows := min(depthBlock, a.Cols-done)
-		left, result := a.span(done/Lanes, Pad(rows)/Lanes, a.Rows), c.Slice(done, done+rows)
+		left := a.span(done/Lanes, Pad(rows)/Lanes, a.Rows)
+		result := c.Slice(done, done+rows)
 		for k := 0; k < c.Count(); {
 			v := widest(s.addTransposed, c.Count()-k)
-			v.run(result.span(k, v.panels, Pad(rows)), left, b.span(k, v.panels, a.Rows), rows, a.Rows, c.Stride, a.Stride, b.Stride)
+			v.run(result.span(k, v.panels, Pad(rows)), left, b.span(k, v.panels, a.Rows),
+				rows, a.Rows, c.Stride, a.Stride, b.Stride)
 			k += v.panels
 		}
 	}
@@ -178,7 +123,8 @@ func (s *Set) Scatter(c Panels, a Sparse, b Panels) {
 	a.check(b.Rows)
 	for k := 0; k < c.Count() && b.Rows > 0; {
 		v := widest(s.scatter, c.Count()-k)
-		v.run(b.span(k, v.panels, b.Rows), c.span(k, v.panels, c.Rows), a.Offsets, a.Index, a.Value, b.Rows, b.Stride, c.Stride)
+		v.run(b.span(k, v.panels, b.Rows), c.span(k, v.panels, c.Rows), a.Offsets, a.Index, a.Value,
+			b.Rows, b.Stride, c.Stride)
 		k += v.panels
 	}
 }

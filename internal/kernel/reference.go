@@ -5,37 +5,48 @@ import (
 	"math/bits"
 )
 
-// twin is the plain Go tier: the fallback on other CPUs, and the truth that tests hold the assembly to.
-var twin = Set{
+// reference is the plain Go tier: the fallback on other CPUs, and the truth that tests hold the assembly to.
+var reference = Set{
 	Name: "Go",
 	products: products{
-		multiply:      []variant[multiplyFunc]{{1, multiplyGo(addScaled)}},
-		addTransposed: []variant[addTransposedFunc]{{1, addTransposedGo(addScaled)}},
-		masked:        []variant[maskedFunc]{{1, maskedGo}},
+		multiply:      []variant[multiplyFunc]{{panels: 1, run: multiplyGo(addScaled)}},
+		addTransposed: []variant[addTransposedFunc]{{panels: 1, run: addTransposedGo(addScaled)}},
+		masked:        []variant[maskedFunc]{{panels: 1, run: maskedGo}},
 	},
 	pairs: products{
-		multiply:      []variant[multiplyFunc]{{1, multiplyGo(addPairs)}},
-		addTransposed: []variant[addTransposedFunc]{{1, addTransposedGo(addPairs)}},
+		multiply:      []variant[multiplyFunc]{{panels: 1, run: multiplyGo(addPairs)}},
+		addTransposed: []variant[addTransposedFunc]{{panels: 1, run: addTransposedGo(addPairs)}},
 	},
-	gather:  []variant[gatherFunc]{{1, gatherGo}},
-	scatter: []variant[scatterFunc]{{1, scatterGo}},
+	gather:  []variant[gatherFunc]{{panels: 1, run: gatherGo}},
+	scatter: []variant[scatterFunc]{{panels: 1, run: scatterGo}},
 
-	findZeros: findZerosGo, sumSubsets: sumSubsetsGo, pickSubsets: pickSubsetsGo,
-	pair: pairGo, rowDots: rowDotsGo, transpose: transposeGo, runningSum: runningSumGo, countUpTo: countUpToGo,
-	squash: squashGo, squashSlope: squashSlopeGo, dropout: dropoutGo, crossEntropy: crossEntropyGo,
-	adam: adamGo, momentum: momentumGo, drain: drainGo, approach: approachGo, standardize: standardizeGo,
-	dot32: dotGo[float32], dot64: dotGo[float64], axpy32: axpyGo[float32], axpy64: axpyGo[float64],
-	matchBytes: matchBytesGo, positions: positionsGo, decimals: decimalsGo, mulAdds: mulAddsGo, prefetch: func(uintptr, []int, int, int) {},
+	findZeros:    findZerosGo,
+	sumSubsets:   sumSubsetsGo,
+	pickSubsets:  pickSubsetsGo,
+	pair:         pairGo,
+	rowDots:      rowDotsGo,
+	transpose:    transposeGo,
+	runningSum:   runningSumGo,
+	countUpTo:    countUpToGo,
+	squash:       squashGo,
+	squashSlope:  squashSlopeGo,
+	dropout:      dropoutGo,
+	crossEntropy: crossEntropyGo,
+	adam:         adamGo,
+	momentum:     momentumGo,
+	drain:        drainGo,
+	approach:     approachGo,
+	standardize:  standardizeGo,
+	dot32:        dotGo[float32],
+	dot64:        dotGo[float64],
+	axpy32:       axpyGo[float32],
+	axpy64:       axpyGo[float64],
+	matchBytes:   matchBytesGo,
+	positions:    positionsGo,
+	decimals:     decimalsGo,
+	mulAdds:      mulAddsGo,
+	prefetch:     func(uintptr, []int, int, int) {},
 }
-
-const (
-	// expLimit bounds the argument of exp, so that no gradient is small enough to become denormal.
-	expLimit = 40
-	// Adding and subtracting a grid rounds away whatever is 2⁻²⁴ of it. Denormals cost some CPUs
-	// a hundred cycles each, and the state of a dead unit would decay into them.
-	gradientGrid = 0x1p-30
-	stateGrid    = 0x1p-60
-)
 
 type lanes = [Lanes]float32
 
@@ -58,7 +69,10 @@ func startRow(row *lanes, bias []float32, start Start) {
 }
 
 func finishRow(c, gate []float32, i int, finish Finish, scale float32) {
-	for j := i * Lanes; j < (i+1)*Lanes && finish != Plain; j++ {
+	if finish == Plain {
+		return
+	}
+	for j := i * Lanes; j < (i+1)*Lanes; j++ {
 		switch {
 		case finish == ReLU:
 			c[j] = max(c[j], 0)
@@ -80,7 +94,11 @@ func addPairs(sum *lanes, a float32, x *lanes) {
 }
 
 func pairGo(dst, low, high []float32, n int) {
-	round := func(x float32) uint32 { return (math.Float32bits(x) + 0x7fff + math.Float32bits(x)>>16&1) >> 16 }
+	round := func(x float32) uint32 { // to bfloat16, ties to even
+		raw := math.Float32bits(x)
+		odd := raw >> 16 & 1
+		return (raw + 0x7fff + odd) >> 16
+	}
 	for i := range n {
 		dst[i] = math.Float32frombits(round(high[i])<<16 | round(low[i]))
 	}
@@ -119,7 +137,9 @@ func findZerosGo(masks []uint64, strip []float32, quarter, rows int) {
 	}
 }
 
-func maskedGo(c, a, b []float32, masks []uint64, places []int32, rows, _, aStep int, bias, gate []float32, start Start, finish Finish, scale float32) {
+func maskedGo(c, a, b []float32, masks []uint64, places []int32, rows, _, aStep int,
+	bias, gate []float32, start Start, finish Finish, scale float32,
+) {
 	for i, mask := range masks[:rows] {
 		startRow(rowOf(c, i), bias, start)
 		for ; mask != 0; mask &= mask - 1 {
@@ -141,7 +161,9 @@ func sumSubsetsGo(table, strip, scales []float32, rows int) {
 	}
 }
 
-func pickSubsetsGo(c, table []float32, masks []uint64, scales []float32, rows int, bias, gate []float32, start Start, finish Finish, scale float32) {
+func pickSubsetsGo(c, table []float32, masks []uint64, scales []float32, rows int,
+	bias, gate []float32, start Start, finish Finish, scale float32,
+) {
 	for i, mask := range masks[:rows] {
 		startRow(rowOf(c, i), bias, start)
 		for nibble := range 16 {
@@ -151,7 +173,9 @@ func pickSubsetsGo(c, table []float32, masks []uint64, scales []float32, rows in
 	}
 }
 
-func gatherGo(c, b []float32, offsets, index []int32, value []float32, rows, _, _ int, bias, gate []float32, start Start, finish Finish, scale float32) {
+func gatherGo(c, b []float32, offsets, index []int32, value []float32, rows, _, _ int,
+	bias, gate []float32, start Start, finish Finish, scale float32,
+) {
 	for i := range rows {
 		startRow(rowOf(c, i), bias, start)
 		for k := offsets[i]; k < offsets[i+1]; k++ {
@@ -199,149 +223,6 @@ func countUpToGo(counts []int32, x, limits []float32, rows int, _ uint32) {
 	for at, limit := range limits[:rows*Lanes] {
 		if limit <= x[at%Lanes] {
 			counts[at%Lanes]++
-		}
-	}
-}
-
-func exp(x float32) float64 { return math.Exp(float64(min(max(x, -expLimit), expLimit))) }
-
-func squashGo(x []float32, n int, slope, height, low float32) {
-	for i := range n {
-		x[i] = low + height/float32(1+exp(-slope*x[i]))
-	}
-}
-
-func squashSlopeGo(delta, y []float32, n int, low, high, scale float32) {
-	for i := range n {
-		delta[i] *= (high - y[i]) * (y[i] - low) * scale
-	}
-}
-
-func dropoutGo(x []float32, _ []int32, n int, key uint32, limit, scale float32) {
-	for i := range n {
-		hash := (key + uint32(i)) * 0x9e3779b1
-		hash = (hash ^ hash>>15) * 0x7feb352d
-		hash = (hash ^ hash>>15) * 0x846ca68b
-		if x[i] *= scale; float32(hash>>8) >= limit {
-			x[i] = 0
-		}
-	}
-}
-
-func crossEntropyGo(z, weight, sign []float32, n int) {
-	for i := range n {
-		margin := sign[i] * z[i]
-		z[i] = weight[i] * sign[i] / float32(1+exp(-margin))
-		weight[i] *= max(margin, 0) + float32(math.Log1p(exp(min(margin, -margin))))
-	}
-}
-
-func snap(x, grid float32) float32 { return float32(x+grid) - grid }
-
-func adamGo(theta, grad, mean, square []float32, n int, l2, shrink, rate, epsilon, gain1, gain2 float32) {
-	for i := range n {
-		g := snap(grad[i]+l2*theta[i], gradientGrid)
-		mean[i] = snap(mean[i]+gain1*(g-mean[i]), stateGrid)
-		square[i] = max(square[i]+gain2*(g*g-square[i]), gradientGrid*gradientGrid*0x1p-40)
-		theta[i] = shrink*theta[i] - rate*mean[i]/(float32(math.Sqrt(float64(square[i])))+epsilon)
-		grad[i] = 0
-	}
-}
-
-func momentumGo(theta, grad, velocity []float32, n int, l2, shrink, rate, mu float32) {
-	for i := range n {
-		velocity[i] = snap(mu*velocity[i]-rate*(grad[i]+l2*theta[i]), stateGrid)
-		theta[i] = shrink*theta[i] + velocity[i]
-		grad[i] = 0
-	}
-}
-
-func drainGo(dst, src []float32, n int) {
-	for i := range n {
-		dst[i] += src[i]
-		src[i] = 0
-	}
-}
-
-func approachGo(dst, src []float32, n int, gain float32) {
-	for i := range n {
-		dst[i] += gain * (src[i] - dst[i])
-	}
-}
-
-func standardizeGo(x, logged, mean, scale []float32, n int, limit float32) {
-	for i := range n {
-		t := min(max(x[i], -math.MaxFloat32/4), math.MaxFloat32/4)
-		if logged[i] > 0 {
-			t = float32(math.Copysign(math.Log1p(math.Abs(float64(t))), float64(t)))
-		}
-		x[i] = min(max((t-mean[i])*scale[i], -limit), limit)
-	}
-}
-
-func dotGo[T Float](sums, w []float64, x, _ []T, n int) {
-	clear(sums)
-	for j := range n {
-		sums[j%len(Partials{})] += w[j] * float64(x[j])
-	}
-}
-
-func axpyGo[T Float](w []float64, x []T, n int, a float64) {
-	for j := range n {
-		w[j] += a * float64(x[j])
-	}
-}
-
-func matchBytesGo(masks []uint64, text []byte, n int, first, second uint32) {
-	for i := range n / 64 {
-		masks[i] = matchWord(text[64*i:][:64], byte(first), byte(second))
-	}
-}
-
-func matchWord(text []byte, first, second byte) (mask uint64) {
-	for i, c := range text {
-		if c == first || c == second {
-			mask |= 1 << i
-		}
-	}
-	return mask
-}
-
-func positionsGo(dst []int32, masks []uint64, n int) {
-	for i, mask := range masks[:n] {
-		for ; mask != 0; mask &= mask - 1 {
-			dst[0], dst = int32(64*i+bits.TrailingZeros64(mask)), dst[1:]
-		}
-	}
-}
-
-// decimalsGo reads the first 16 characters as M/10ᵏ, of which both parts are exact in float64. The whole
-// text lies between that and (M+1)/10ᵏ, so the rest matters only if those two round apart.
-func decimalsGo(out, _ []uint32, text []byte, before, ends []int32, n int, _ float64, mark uint32) {
-	for i := range n {
-		cell := text[before[i]+1 : ends[i]]
-		mantissa, scale, sign, cut, digits, whole := 0.0, 1.0, float32(1), 0.0, 0, len(cell)
-		for at, c := range cell[:min(len(cell), 24)] {
-			switch c ^= '0'; {
-			case c == '-'^'0' && at == 0:
-				sign = -1
-			case c == byte(mark) && at < min(whole, 16) && whole == len(cell):
-				whole = at
-			case c > 9:
-				digits = math.MinInt32
-			case at >= 16:
-				cut = 1
-			default:
-				if mantissa, digits = 10*mantissa+float64(c), digits+1; at > whole {
-					scale *= 10
-				}
-			}
-		}
-		value := float32(mantissa / scale)
-		padded := len(cell) > 1 && cell[0] == '0' && cell[1]-'0' <= 9
-		out[i] = math.Float32bits(sign*value + 0)
-		if padded || digits <= 0 || whole > 15 || len(cell) > 24 || value != float32((mantissa+cut)/scale) {
-			out[i] = NotDecimal
 		}
 	}
 }

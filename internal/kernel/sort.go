@@ -3,7 +3,10 @@ package kernel
 import "math"
 
 // Descending maps the bits of floats to integers in the opposite order. It is its own inverse.
-func Descending(bits uint32) uint32 { return bits ^ (^uint32(int32(bits)>>31))>>1 }
+func Descending(bits uint32) uint32 {
+	negative := uint32(int32(bits) >> 31) // all ones or all zeros; a branch on the signs of scores would be mispredicted
+	return bits ^ (^negative >> 1)
+}
 
 // SortByHighHalf is a stable radix sort. It returns the two slices, the sorted one first.
 func SortByHighHalf(keys, spare []uint64) (sorted, other []uint64) {
@@ -15,11 +18,13 @@ func SortByHighHalf(keys, spare []uint64) (sorted, other []uint64) {
 		starts[2][key>>(32+2*digit)]++
 	}
 	for pass := range starts {
-		next, total := &starts[pass], int32(0)
+		next := &starts[pass]
+		total := int32(0)
 		for value, count := range next {
-			next[value], total = total, total+count
+			next[value] = total
+			total += count
 		}
-		shift := uint(32+pass*digit) % 64
+		shift := uint(32+pass*digit) % 64 // the % spares a check of each shift
 		for _, key := range keys {
 			value := key >> shift % (1 << digit)
 			spare[next[value]] = key

@@ -16,7 +16,8 @@ func as[U, T Float](x []T) []U {
 // into the cache.
 func Dot[T Float](s *Set, sums *Partials, w []float64, x, ahead []T) float64 {
 	w = w[:len(x)]
-	n, sum := len(x)&^(Lanes-1), 0.0
+	n := len(x) &^ (Lanes - 1)
+	sum := 0.0
 	for j := n; j < len(x); j++ {
 		sum += w[j] * float64(x[j])
 	}
@@ -57,7 +58,7 @@ func Prefetch[T any](x []T, starts []int, count int) {
 	for k := range starts {
 		starts[k] *= size
 	}
-	Best.prefetch(uintptr(unsafe.Pointer(&x[0])), starts, len(starts), count*size+63)
+	Best.prefetch(uintptr(unsafe.Pointer(&x[0])), starts, len(starts), count*size+cacheLine-1)
 }
 
 // MulAdds does about n float32 multiply-adds that touch no memory, and returns their count. It measures the CPU's peak.

@@ -19,14 +19,16 @@ func (m *Multiplier) MultiplyGated(c Panels, g Gated, b Panels, e *Epilogue, sum
 		m.addSubsets(c.Strip(k), z.masks, g.Left, b.Slice(0, g.Open.Cols).Strip(k), g.Right, gate, e)
 	}
 
-	z.turn(g.Open)
+	z.transposeMasks(g.Open)
 	rows := Pad(g.Open.Cols)
-	turned, upright := reshape(&m.left, rows, Lanes), reshape(&m.right, Lanes, rows)
-	clear(turned.Strip(0)[g.Open.Cols*Lanes:])
+	transposed := reshape(&m.left, rows, Lanes)
+	upright := reshape(&m.right, Lanes, rows)
+	clear(transposed.Strip(0)[g.Open.Cols*Lanes:])
 	for k := range a.Count() {
-		m.addSubsets(turned.Strip(0)[:g.Open.Cols*Lanes], z.turned, g.Right, a.Strip(k), g.Left, nil, new(Epilogue))
-		m.set.Transpose(upright, turned)
-		for strip, part := 0, sum.Slice(k*Lanes, (k+1)*Lanes); strip < part.Count(); strip++ {
+		m.addSubsets(transposed.Strip(0)[:g.Open.Cols*Lanes], z.transposed, g.Right, a.Strip(k), g.Left, nil, new(Epilogue))
+		m.set.Transpose(upright, transposed)
+		part := sum.Slice(k*Lanes, (k+1)*Lanes)
+		for strip := range part.Count() {
 			m.set.Drain(part.Strip(strip), upright.Strip(strip))
 		}
 	}
@@ -35,13 +37,17 @@ func (m *Multiplier) MultiplyGated(c Panels, g Gated, b Panels, e *Epilogue, sum
 // addSubsets sets the strip c to diag(left)·M·diag(right)·b.
 func (m *Multiplier) addSubsets(c []float32, masks []uint64, left, b, right, gate []float32, e *Epilogue) {
 	const tableSize = maskBits / 4 * 16 * Lanes
-	rows, depth, table := len(c)/Lanes, len(b)/Lanes, m.nonzeros.block[:tableSize]
+	rows := len(c) / Lanes
+	depth := len(b) / Lanes
+	table := m.nonzeros.block[:tableSize]
 	for from := 0; from < depth; from += maskBits {
 		to := min(from+maskBits, depth)
-		strip, scales := b[from*Lanes:to*Lanes], right[from:to]
+		strip := b[from*Lanes : to*Lanes]
+		scales := right[from:to]
 		if (to-from)%4 != 0 { // the routine reads whole fours
 			spare := m.nonzeros.block[tableSize:]
-			strip, scales = append(spare[maskBits:maskBits], strip...), append(spare[:0], scales...)
+			strip = append(spare[maskBits:maskBits], strip...)
+			scales = append(spare[:0], scales...)
 		}
 		for empty := (to - from + 3) / 4; empty < maskBits/4; empty++ { // the masks name the empty subset there
 			clear(table[empty*16*Lanes:][:Lanes])

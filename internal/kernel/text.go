@@ -7,9 +7,11 @@ import (
 	"unsafe"
 )
 
+// everyByte times a byte repeats it four times.
+const everyByte = 0x01010101
+
 // MatchBytes sets bit i%64 of masks[i/64] where text[i] is first or second, and clears the others.
 func (s *Set) MatchBytes(masks []uint64, text []byte, first, second byte) {
-	const everyByte = 0x01010101
 	n := len(text) &^ 63
 	if n > 0 {
 		s.matchBytes(masks[:n/64], text, n, uint32(first)*everyByte, uint32(second)*everyByte)
@@ -26,7 +28,8 @@ func (s *Set) AppendPositions(dst []int32, masks []uint64) []int32 {
 	for _, mask := range masks {
 		count += bits.OnesCount64(mask)
 	}
-	if dst = slices.Grow(dst, count+overshoot); count > 0 {
+	dst = slices.Grow(dst, count+overshoot)
+	if count > 0 {
 		s.positions(dst[len(dst):cap(dst)], masks, len(masks))
 	}
 	return dst[:len(dst)+count]
@@ -50,10 +53,12 @@ const decimalRun = 128
 // positions lie in text, and that only before[0] may be −1.
 func (s *Set) Decimals(out []uint32, scratch *DecimalScratch, text []byte, before, ends []int32, mark byte) {
 	_ = text[:len(text)+Slack]
-	n, marks := len(out), uint32(mark^'0')*0x01010101
+	n := len(out)
+	marks := uint32(mark^'0') * everyByte
+	// Go takes the first 1 to Lanes texts, which leaves whole vectors with no position of −1.
 	head := min(n, (n+Lanes-1)%Lanes+1)
 	decimalsGo(out, nil, text, before[:n], ends[:n], head, 0, marks)
-	aligned := scratch[-uintptr(unsafe.Pointer(scratch))%64/4:]
+	aligned := scratch[toCacheLine(unsafe.Pointer(scratch))/4:]
 	for ; head < n; head += decimalRun {
 		s.decimals(out[head:], aligned, text, before[head:], ends[head:], min(n-head, decimalRun), 1e4, marks)
 	}

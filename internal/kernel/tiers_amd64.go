@@ -12,8 +12,9 @@ func accelerated() []*Set {
 	case x86.HasAVX512F && x86.HasAVX512BW && x86.HasAVX512DQ && x86.HasAVX512VL:
 		if x86.HasAVX512BF16 {
 			native := setAVX512
-			// Intel's CPUs with AMX run VDPBF16PS no faster than two FMAs.
-			native.Name, native.pairs, native.pairsPay = "AVX512-BF16", native.nativePairs, !x86.HasAMXTile
+			native.Name = "AVX512-BF16"
+			native.pairs = native.nativePairs
+			native.pairsPay = !x86.HasAMXTile // Intel's CPUs with AMX run VDPBF16PS no faster than two FMAs
 			return []*Set{&native, &setAVX512, &setAVX2}
 		}
 		return []*Set{&setAVX512, &setAVX2}
