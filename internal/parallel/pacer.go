@@ -31,12 +31,14 @@ func (p *Pacer) Tick() {
 	}
 	if p.warm.IsZero() {
 		if now.Sub(p.began) >= probeTime {
-			p.warm, p.steps = now, 0
+			p.warm = now
+			p.steps = 0
 		}
 		return
 	}
 	p.steps++
-	spent, wanted := now.Sub(p.warm), settleTime<<min(p.patience, 4)
+	spent := now.Sub(p.warm)
+	wanted := settleTime << min(p.patience, 4)
 	if p.probing {
 		wanted = probeTime
 	}
@@ -44,15 +46,31 @@ func (p *Pacer) Tick() {
 		return
 	}
 	pace := spent / time.Duration(p.steps)
-	switch p.began, p.warm = now, (time.Time{}); {
-	case p.probing && pace < p.pace:
-		p.probing, p.patience = false, 0
+	p.began = now
+	p.warm = time.Time{}
+	p.choose(pace)
+}
+
+// choose decides how the next stretch runs, from the pace of the one that has ended.
+// A probe is a short stretch that tries the other way.
+func (p *Pacer) choose(pace time.Duration) {
+	switch {
+	case p.probing && pace < p.pace: // the probe won, so its way stays
+		p.probing = false
+		p.patience = 0
 	case p.probing:
-		p.probing, p.patience, p.Pool.alone = false, p.patience+1, !p.Pool.alone
+		p.probing = false
+		p.patience++
+		p.Pool.alone = !p.Pool.alone
 	case pace < longStep || p.Pool.alone:
-		p.probing, p.pace, p.Pool.alone = true, pace, !p.Pool.alone
+		p.probing = true
+		p.pace = pace
+		p.Pool.alone = !p.Pool.alone
 	}
 }
 
 // Pause ends a run of steps, so that other work neither is timed nor runs alone.
-func (p *Pacer) Pause() { *p = Pacer{Pool: p.Pool, patience: p.patience}; p.Pool.alone = false }
+func (p *Pacer) Pause() {
+	*p = Pacer{Pool: p.Pool, patience: p.patience}
+	p.Pool.alone = false
+}

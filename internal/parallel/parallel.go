@@ -22,7 +22,11 @@ func Threads(requested int) int {
 func Each(threads, n int, work func(worker, i int)) {
 	var next atomic.Int64
 	drain := func(worker int) {
-		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
+		for {
+			i := next.Add(1) - 1
+			if i >= int64(n) {
+				return
+			}
 			work(worker, int(i))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 type Pool struct {
 	slots   []slot
 	work    func(task int)
-	round   atomic.Int64 // −1 closes the pool
+	round   atomic.Int64 // counts the calls of Run, until it is closed
 	pending atomic.Int32
 	alone   bool // the helpers are left to sleep
 }
@@ -24,6 +24,8 @@ type slot struct {
 	wake    chan struct{}
 	_       [104]byte // one slot to a pair of cache lines
 }
+
+const closed = -1
 
 // spinTime is how long a goroutine polls before it sleeps. It outlasts the gaps within a training step.
 const spinTime = 200 * time.Microsecond
@@ -58,7 +60,7 @@ func (p *Pool) Run(work func(task int)) {
 
 // Close ends the pool's goroutines.
 func (p *Pool) Close() {
-	p.round.Store(-1)
+	p.round.Store(closed)
 	p.wakeHelpers()
 }
 
@@ -68,10 +70,12 @@ func (p *Pool) wakeHelpers() {
 	}
 }
 
+// take runs the tasks of the round that nobody has claimed, beginning with its own.
 func (p *Pool) take(home int, round int64) {
 	for i := range p.slots {
 		task := (home + i) % len(p.slots)
-		if claimed := &p.slots[task].claimed; claimed.Load() == round-1 && claimed.CompareAndSwap(round-1, round) {
+		claimed := &p.slots[task].claimed
+		if claimed.Load() == round-1 && claimed.CompareAndSwap(round-1, round) {
 			p.work(task)
 			if p.pending.Add(-1) == 0 {
 				p.slots[0].rouse()
@@ -81,23 +85,28 @@ func (p *Pool) take(home int, round int64) {
 }
 
 func (p *Pool) help(home int) {
-	for seen := int64(0); ; p.take(home, seen) {
+	var seen int64
+	for {
 		p.slots[home].await(func() bool { return p.round.Load() != seen })
-		if seen = p.round.Load(); seen < 0 {
+		seen = p.round.Load()
+		if seen == closed {
 			return
 		}
+		p.take(home, seen)
 	}
 }
 
 // await polls ready for spinTime, and then sleeps until roused.
 func (s *slot) await(ready func() bool) {
+	const pollsPerClock = 4096 // reading the clock costs more than a poll
 	var since time.Time
 	for polls := 1; !ready(); polls++ {
-		switch {
-		case polls%4096 != 0:
-		case since.IsZero():
+		if polls%pollsPerClock != 0 {
+			continue
+		}
+		if since.IsZero() {
 			since = time.Now()
-		case time.Since(since) > spinTime:
+		} else if time.Since(since) > spinTime {
 			s.asleep.Store(true)
 			for !ready() {
 				<-s.wake
