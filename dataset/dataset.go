@@ -44,7 +44,8 @@ func (b *Block[T]) Resize(n int) { b.Rows = slices.Grow(b.Rows[:0], n)[:n] }
 
 // Space returns memory that belongs to the block, for a Matrix that computes its rows.
 func (b *Block[T]) Space(values, indices int) ([]T, []int32) {
-	b.values, b.indices = slices.Grow(b.values[:0], values), slices.Grow(b.indices[:0], indices)
+	b.values = slices.Grow(b.values[:0], values)
+	b.indices = slices.Grow(b.indices[:0], indices)
 	return b.values[:values], b.indices[:indices]
 }
 

@@ -37,7 +37,8 @@ func newPower(c float64, s complex128) power {
 	}
 	for k := range t.node {
 		node := 1 + (float64(k)+0.5)/(1<<nodeBits)
-		t.node[k], t.inverse[k] = cmplx.Pow(complex(node, 0), s), 1/node
+		t.node[k] = cmplx.Pow(complex(node, 0), s)
+		t.inverse[k] = 1 / node
 	}
 	coefficient := complex(1, 0)
 	for k := range t.binomial {
@@ -55,12 +56,16 @@ func (p *power) exact(x float64) complex128 {
 
 func (p *power) at(x float64) complex128 {
 	const mantissa, bias = 52, 1023
-	bits, t := math.Float64bits(x), p.tables
-	e, k := bits>>mantissa-bias+exponentSpan/2, uint8(bits>>(mantissa-nodeBits))
+	t := p.tables
+	bits := math.Float64bits(x)
+	e := bits>>mantissa - bias + exponentSpan/2 // unsigned, so an exponent below the table is a large number
+	k := uint8(bits >> (mantissa - nodeBits))
 	if t == nil || e >= exponentSpan {
 		return p.exact(x)
 	}
-	delta, b := math.Float64frombits(bits&(1<<mantissa-1)|bias<<mantissa)*t.inverse[k]-1, &t.binomial
+	fraction := math.Float64frombits(bits&(1<<mantissa-1) | bias<<mantissa) // in [1, 2)
+	delta := fraction*t.inverse[k] - 1
+	b := &t.binomial
 	series := complex(
 		1+delta*(real(b[0])+delta*(real(b[1])+delta*(real(b[2])+delta*real(b[3])))),
 		delta*(imag(b[0])+delta*(imag(b[1])+delta*(imag(b[2])+delta*imag(b[3])))))

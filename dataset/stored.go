@@ -23,14 +23,16 @@ func NewDense[T Float](rows, cols int, values []T) (*Stored[T], error) {
 	if rows < 0 || cols < 0 || max(rows, cols) > math.MaxInt32 || rows*cols != len(values) {
 		return nil, fmt.Errorf("dataset: %d values do not make %d records of %d features", len(values), rows, cols)
 	}
-	return &Stored[T]{shape: Shape{rows, cols, cols}, dense: values}, nil
+	return &Stored[T]{shape: Shape{Rows: rows, Cols: cols, DenseCols: cols}, dense: values}, nil
 }
 
 // NewSparse wraps compressed sparse rows, as in SciPy's csr_matrix: record i has value[k] in column
 // index[k] for k in [offsets[i], offsets[i+1]). Columns count from 0, in any order, each at most once.
 func NewSparse[T Float](cols int, offsets []int, index []int32, value []T) (*Stored[T], error) {
-	if len(offsets) == 0 || len(index) != len(value) || offsets[0] != 0 || offsets[len(offsets)-1] != len(index) || !slices.IsSorted(offsets) {
-		return nil, fmt.Errorf("dataset: offsets must ascend from 0 to the number of entries (%d indices, %d values)", len(index), len(value))
+	spansEntries := len(offsets) > 0 && offsets[0] == 0 && offsets[len(offsets)-1] == len(index)
+	if !spansEntries || len(index) != len(value) || !slices.IsSorted(offsets) {
+		return nil, fmt.Errorf("dataset: offsets must ascend from 0 to the number of entries (%d indices, %d values)",
+			len(index), len(value))
 	}
 	if cols < 0 || max(cols, len(offsets)) > math.MaxInt32 {
 		return nil, fmt.Errorf("dataset: %d records of %d features is outside the limit of 2^31 each", len(offsets)-1, cols)
@@ -47,7 +49,8 @@ func NewSparse[T Float](cols int, offsets []int, index []int32, value []T) (*Sto
 			lastSeenIn[j] = int32(i + 1)
 		}
 	}
-	return &Stored[T]{shape: Shape{len(offsets) - 1, cols, 0}, offsets: offsets, index: index, value: value}, nil
+	shape := Shape{Rows: len(offsets) - 1, Cols: cols}
+	return &Stored[T]{shape: shape, offsets: offsets, index: index, value: value}, nil
 }
 
 // Store computes every row of x once and keeps it.
@@ -56,11 +59,14 @@ func Store[T Float](x Matrix[T]) *Stored[T] {
 	m := &Stored[T]{shape: shape, dense: make([]T, 0, shape.Rows*shape.DenseCols), offsets: make([]int, 1, shape.Rows+1)}
 	const sampleRows = 256
 	Scan(x, new(Block[T]), 0, shape.Rows, func(i int, row *Row[T]) {
-		if i == sampleRows {
+		if i == sampleRows { // the first rows tell how much room the rest will need
 			expected := len(m.index) * shape.Rows / sampleRows * 9 / 8
-			m.index, m.value = slices.Grow(m.index, expected), slices.Grow(m.value, expected)
+			m.index = slices.Grow(m.index, expected)
+			m.value = slices.Grow(m.value, expected)
 		}
-		m.dense, m.index, m.value = append(m.dense, row.Dense...), append(m.index, row.Index...), append(m.value, row.Value...)
+		m.dense = append(m.dense, row.Dense...)
+		m.index = append(m.index, row.Index...)
+		m.value = append(m.value, row.Value...)
 		m.offsets = append(m.offsets, len(m.index))
 	})
 	return m
@@ -72,13 +78,15 @@ func (m *Stored[T]) Shape() Shape { return m.shape }
 // Read implements Matrix.
 func (m *Stored[T]) Read(dst *Block[T], rows []int32) {
 	dst.Resize(len(rows))
-	if len(rows) > 1 && int(rows[len(rows)-1]-rows[0]) != len(rows)-1 {
+	scattered := len(rows) > 1 && int(rows[len(rows)-1]-rows[0]) != len(rows)-1
+	if scattered {
 		m.prefetch(dst, rows)
 	}
 	width := m.shape.DenseCols
 	for k, i := range rows {
 		row := &dst.Rows[k]
-		if row.Dense = m.dense[int(i)*width:][:width]; m.offsets == nil {
+		row.Dense = m.dense[int(i)*width:][:width]
+		if m.offsets == nil {
 			row.Index, row.Value = nil, nil
 		} else {
 			from, to := m.offsets[i], m.offsets[i+1]
@@ -91,7 +99,8 @@ func (m *Stored[T]) Read(dst *Block[T], rows []int32) {
 func (m *Stored[T]) prefetch(dst *Block[T], rows []int32) {
 	const longRow = 64
 	dst.starts = slices.Grow(dst.starts[:0], 2*len(rows))
-	starts, again := dst.starts[:len(rows)], dst.starts[len(rows):2*len(rows)]
+	starts := dst.starts[:len(rows)]
+	again := dst.starts[len(rows) : 2*len(rows)] // Prefetch overwrites its list
 	if len(m.dense) > 0 {
 		for k, i := range rows {
 			starts[k] = int(i) * m.shape.DenseCols
@@ -100,7 +109,9 @@ func (m *Stored[T]) prefetch(dst *Block[T], rows []int32) {
 	}
 	if len(m.index) > 0 {
 		for k, i := range rows {
-			starts[k], again[k] = m.offsets[i], m.offsets[i]
+			start := m.offsets[i]
+			starts[k] = start
+			again[k] = start
 		}
 		typical := min(len(m.index)/m.shape.Rows, longRow)
 		kernel.Prefetch(m.index, starts, typical)
