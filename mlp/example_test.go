@@ -16,7 +16,8 @@ func ExampleTrain() {
 		log.Fatal(err)
 	}
 	data := mlp.Data{X: x, Y: []bool{false, true, true, false}}
-	result, err := mlp.Train(context.Background(), data, mlp.Data{}, mlp.Options{Hidden: []int{16}, Init: mlp.He, Rate: 0.02, Epochs: 300})
+	options := mlp.Options{Hidden: []int{16}, Init: mlp.He, Rate: 0.02, Epochs: 300}
+	result, err := mlp.Train(context.Background(), data, mlp.Data{}, options)
 	if err != nil {
 		log.Fatal(err)
 	}

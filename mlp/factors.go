@@ -16,7 +16,13 @@ const (
 // pairs tells whether a layer multiplies in bfloat16. A narrow one would not repay the rounding.
 func (p Precision) pairs(simd *kernel.Set, inputs, outputs int) bool {
 	const leastInputs, leastOutputs = 64, 128
-	return inputs > 0 && (p == BFloat16 || p != Float32 && simd.PairsPay() && inputs >= leastInputs && outputs >= leastOutputs)
+	switch {
+	case inputs == 0 || p == Float32:
+		return false
+	case p == BFloat16:
+		return true
+	}
+	return simd.PairsPay() && inputs >= leastInputs && outputs >= leastOutputs
 }
 
 // factors are the copies of a hidden layer's weights that the products read. All workers share them.
@@ -32,14 +38,18 @@ func newFactors(net *Network, denseCols, tile int, p Precision, simd *kernel.Set
 	const leastRows, leastOutputs = 64, 48 // to repay kernel.Gated's tables
 	list := make([]factors, len(net.layout.hidden()))
 	for k, l := range net.layout.hidden() {
-		f, depth := &list[k], kernel.Pad(l.outputs)
-		if f.denseRows = l.inputs; k == 0 {
+		f := &list[k]
+		f.denseRows = l.inputs
+		if k == 0 {
 			f.denseRows = denseCols
 		}
-		f.gated = k == len(list)-1 && net.activation == ReLU && tile >= leastRows && l.outputs >= leastOutputs
-		if f.paired = p.pairs(simd, f.denseRows, l.outputs); f.paired {
+		isTop := k == len(list)-1
+		f.gated = isTop && net.activation == ReLU && tile >= leastRows && l.outputs >= leastOutputs
+		f.paired = p.pairs(simd, f.denseRows, l.outputs)
+		if f.paired {
 			f.forward = kernel.NewPanels(kernel.Paired(kernel.Pad(f.denseRows)), l.outputs)
 		}
+		depth := kernel.Pad(l.outputs)
 		if f.paired && !f.gated {
 			depth = kernel.Paired(depth)
 		}
@@ -65,13 +75,15 @@ func (f *factors) renew(simd *kernel.Set, weights kernel.Panels, strip int, scra
 	if f.paired {
 		simd.PairRows(f.forward.Columns(first, first+part.Cols), part.Slice(0, kernel.Pad(f.denseRows)))
 	}
-	switch {
-	case f.backward.Data == nil:
-	case f.paired && !f.gated:
-		scratch.Rows, scratch.Cols = kernel.Pad(part.Cols), f.backward.Cols
+	if f.backward.Data == nil {
+		return
+	}
+	if f.paired && !f.gated {
+		scratch.Rows = kernel.Pad(part.Cols)
+		scratch.Cols = f.backward.Cols
 		simd.Transpose(scratch, part)
 		simd.PairRows(f.backward.Slice(first/2, first/2+kernel.Lanes), scratch)
-	default:
+	} else {
 		simd.Transpose(f.backward.Slice(first, first+kernel.Pad(part.Cols)), part)
 	}
 }

@@ -15,7 +15,8 @@ type layer struct {
 }
 
 func newLayout(widths []int) layout {
-	layers, at := make(layout, len(widths)-1), 0
+	layers := make(layout, len(widths)-1)
+	at := 0
 	for k := range layers {
 		l := layer{inputs: widths[k], outputs: widths[k+1], at: at, isOutput: k == len(layers)-1}
 		l.biasAt = at + kernel.Pad(l.inputs)*kernel.Pad(l.outputs)
@@ -23,7 +24,8 @@ func newLayout(widths []int) layout {
 			l.biasAt = at + kernel.Pad(l.inputs)
 		}
 		l.end = l.biasAt + kernel.Pad(l.outputs)
-		layers[k], at = l, l.end
+		layers[k] = l
+		at = l.end
 	}
 	return layers
 }
@@ -48,7 +50,8 @@ func (l layer) eachRun(flat []float32, visit func(at int, run []float32)) {
 	}
 	panels := l.weights(flat)
 	for k := range panels.Count() {
-		strip, width := panels.Strip(k), min(kernel.Lanes, l.outputs-k*kernel.Lanes)
+		strip := panels.Strip(k)
+		width := min(kernel.Lanes, l.outputs-k*kernel.Lanes)
 		for i := range l.inputs {
 			visit(i*l.outputs+k*kernel.Lanes, strip[i*kernel.Lanes:][:width])
 		}

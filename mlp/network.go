@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"example.com/rarebit/internal/kernel"
@@ -38,6 +37,14 @@ type Layer struct {
 	Weights, Bias   []float32
 }
 
+// fits reports whether l has the given number of inputs, and as many weights and biases as its shape needs.
+func (l Layer) fits(inputs int) bool {
+	if l.Inputs != inputs || l.Inputs < 1 || l.Outputs < 1 || len(l.Bias) != l.Outputs {
+		return false
+	}
+	return len(l.Weights)%l.Outputs == 0 && len(l.Weights)/l.Outputs == l.Inputs // Inputs·Outputs could overflow
+}
+
 // Network is a trained network. It does not change, so goroutines may share it.
 type Network struct {
 	activation Activation
@@ -55,9 +62,9 @@ func New(activation Activation, layers ...Layer) (*Network, error) {
 	}
 	widths := []int{layers[0].Inputs}
 	for k, l := range layers {
-		if l.Inputs != widths[k] || min(l.Inputs, l.Outputs) < 1 || len(l.Bias) != l.Outputs ||
-			len(l.Weights)%l.Outputs != 0 || len(l.Weights)/l.Outputs != l.Inputs {
-			return nil, fmt.Errorf("layer %d: %d weights and %d biases do not lead from %d inputs to %d outputs", k+1, len(l.Weights), len(l.Bias), widths[k], l.Outputs)
+		if !l.fits(widths[k]) {
+			return nil, fmt.Errorf("layer %d: %d weights and %d biases do not lead from %d inputs to %d outputs",
+				k+1, len(l.Weights), len(l.Bias), widths[k], l.Outputs)
 		}
 		widths = append(widths, l.Outputs)
 	}
@@ -77,7 +84,7 @@ func newNetwork(activation Activation, widths []int) *Network {
 		activation = ReLU
 	}
 	l := newLayout(widths)
-	return &Network{activation, l, kernel.Floats(l.size())}
+	return &Network{activation: activation, layout: l, params: kernel.Floats(l.size())}
 }
 
 // Layers returns a copy of the weights.
@@ -86,7 +93,8 @@ func (n *Network) Layers() []Layer {
 	for k, l := range n.layout {
 		weights := make([]float32, l.inputs*l.outputs)
 		l.eachRun(n.params, func(at int, run []float32) { copy(weights[at:], run) })
-		layers[k] = Layer{l.inputs, l.outputs, weights, slices.Clone(l.bias(n.params)[:l.outputs])}
+		bias := slices.Clone(l.bias(n.params)[:l.outputs])
+		layers[k] = Layer{Inputs: l.inputs, Outputs: l.outputs, Weights: weights, Bias: bias}
 	}
 	return layers
 }
@@ -112,11 +120,17 @@ func (n *Network) Parameters() (count int) {
 }
 
 func (n *Network) withParams(params []float32) *Network {
-	return &Network{n.activation, n.layout, params}
+	return &Network{activation: n.activation, layout: n.layout, params: params}
 }
 
-func clone(params []float32) []float32 { return append(kernel.Floats(len(params))[:0], params...) }
+// clone returns a copy that starts on a cache line.
+func clone(params []float32) []float32 {
+	copied := kernel.Floats(len(params))
+	copy(copied, params)
+	return copied
+}
 
+// finite reports whether no value is NaN or infinite. It reads every parameter after each epoch, so it has no branch.
 func finite(values []float32) bool {
 	const exponent = 0x7f800000 // all ones in NaN and infinity, so adding one to it carries
 	carries := uint32(0)
@@ -124,39 +138,4 @@ func finite(values []float32) bool {
 		carries |= math.Float32bits(x)&exponent + 1<<23
 	}
 	return carries>>31 == 0
-}
-
-// Init is a rule for the first weights of a layer with m inputs and n outputs.
-type Init string
-
-// The rules. The empty string selects Uniform.
-const (
-	Uniform Init = "uniform" // weights and biases uniform in ±1/√m, as PyTorch's nn.Linear draws them
-	Glorot  Init = "glorot"  // weights uniform in ±√(6/(m+n)), biases zero (Glorot and Bengio, 2010)
-	He      Init = "he"      // weights normal with deviation √(2/m), biases zero (He et al., 2015)
-)
-
-func (n *Network) initialize(rule Init, source *rand.PCG) {
-	normal := rand.New(source)
-	for _, l := range n.layout {
-		limit := 1 / math.Sqrt(float64(l.inputs))
-		draw := func(_ int, run []float32) {
-			for j := range run {
-				run[j] = float32(limit * 0x1p-63 * float64(int64(source.Uint64())))
-			}
-		}
-		switch rule {
-		case Glorot:
-			limit = math.Sqrt(6 / float64(l.inputs+l.outputs))
-		case He:
-			draw = func(_ int, run []float32) {
-				for j := range run {
-					run[j] = float32(normal.NormFloat64() * math.Sqrt2 * limit)
-				}
-			}
-		default:
-			draw(0, l.bias(n.params)[:l.outputs])
-		}
-		l.eachRun(n.params, draw)
-	}
 }

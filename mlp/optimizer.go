@@ -42,7 +42,12 @@ type Adam struct {
 }
 
 func (a Adam) settings() (kernel.Step, bool) {
-	return kernel.Step{Rate: 0.001, Beta1: cmp.Or(a.Beta1, 0.9), Beta2: cmp.Or(a.Beta2, 0.999), Epsilon: cmp.Or(a.Epsilon, 1e-8)}, true
+	return kernel.Step{
+		Rate:    0.001,
+		Beta1:   cmp.Or(a.Beta1, 0.9),
+		Beta2:   cmp.Or(a.Beta2, 0.999),
+		Epsilon: cmp.Or(a.Epsilon, 1e-8),
+	}, true
 }
 
 // DefaultRate is the learning rate that o gets if none is given.
@@ -52,7 +57,9 @@ func DefaultRate(o Optimizer) float64 {
 }
 
 func checkOptimizer(o Optimizer) error {
-	if s, _ := o.settings(); !(min(s.Beta1, s.Beta2, s.Epsilon) >= 0 && max(s.Beta1, s.Beta2) < 1) {
+	s, _ := o.settings()
+	inRange := min(s.Beta1, s.Beta2, s.Epsilon) >= 0 && max(s.Beta1, s.Beta2) < 1 // false for NaN
+	if !inRange {
 		return fmt.Errorf("optimizer %+v: momentum and betas must be in [0, 1), and epsilon positive", o)
 	}
 	return nil
@@ -69,7 +76,8 @@ type optimizerState struct {
 func newOptimizerState(o *Options, size int) *optimizerState {
 	s := &optimizerState{first: kernel.Floats(size)}
 	s.Step, s.adaptive = o.Optimizer.settings()
-	s.L2, s.Decay = o.L2, o.WeightDecay
+	s.L2 = o.L2
+	s.Decay = o.WeightDecay
 	if s.adaptive {
 		s.second = kernel.Floats(size)
 	}
@@ -79,7 +87,8 @@ func newOptimizerState(o *Options, size int) *optimizerState {
 // begin starts the next step.
 func (s *optimizerState) begin(rate float64) {
 	s.Rate = rate
-	if s.Count++; s.adaptive {
+	s.Count++
+	if s.adaptive {
 		s.adam = s.Adam()
 	}
 }

@@ -6,25 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"example.com/rarebit/dataset"
-	"example.com/rarebit/internal/kernel"
 )
-
-// Data is a set of labelled records.
-type Data struct {
-	X       dataset.Matrix[float32]
-	Y       []bool    // true for the positive class
-	Weights []float32 // how much each record counts in the loss; nil selects 1
-}
-
-// OnDisk is a training matrix that is too large to be read in a random order. It holds the negative class first,
-// and each class shuffled. Epochs take it in runs of 256 rows, and shuffle 256 runs together.
-type OnDisk interface {
-	dataset.Matrix[float32]
-	// Fetch tells that the rows [from, to) will be read soon.
-	Fetch(from, to int)
-}
 
 // FullBatch is the Options.Batch that puts every record in each step.
 const FullBatch = math.MaxInt32
@@ -96,8 +78,15 @@ func (o *Options) Check() error {
 		name  string
 		value float64
 	}{
-		{"epochs", float64(o.Epochs)}, {"batch", float64(o.Batch)}, {"rate", o.Rate}, {"l2", o.L2}, {"weight decay", o.WeightDecay},
-		{"dropout", o.Dropout}, {"patience", float64(o.Patience)}, {"records per class", float64(o.PerClass)}, {"threads", float64(o.Threads)},
+		{"epochs", float64(o.Epochs)},
+		{"batch", float64(o.Batch)},
+		{"rate", o.Rate},
+		{"l2", o.L2},
+		{"weight decay", o.WeightDecay},
+		{"dropout", o.Dropout},
+		{"patience", float64(o.Patience)},
+		{"records per class", float64(o.PerClass)},
+		{"threads", float64(o.Threads)},
 	} {
 		if !(v.value >= 0 && v.value <= math.MaxFloat32) {
 			return fmt.Errorf("%s is %v; it must be finite and not negative", v.name, v.value)
@@ -129,23 +118,30 @@ func (o Options) withDefaults() *Options {
 	if o.Schedule == nil {
 		o.Schedule = Constant{}
 	}
-	o.Epochs, o.Batch, o.Rate = cmp.Or(o.Epochs, 30), cmp.Or(o.Batch, 256), cmp.Or(o.Rate, DefaultRate(o.Optimizer))
-	o.PosWeight, o.EarlyStop = cmp.Or(o.PosWeight, 1), cmp.Or(o.EarlyStop, StopOnAP)
+	o.Epochs = cmp.Or(o.Epochs, 30)
+	o.Batch = cmp.Or(o.Batch, 256)
+	o.Rate = cmp.Or(o.Rate, DefaultRate(o.Optimizer))
+	o.PosWeight = cmp.Or(o.PosWeight, 1)
+	o.EarlyStop = cmp.Or(o.EarlyStop, StopOnAP)
 	if o.Start != nil {
 		widths := o.Start.Widths()
-		o.Hidden, o.Activation = widths[1:len(widths)-1], o.Start.activation
+		o.Hidden = widths[1 : len(widths)-1]
+		o.Activation = o.Start.activation
 	}
 	return &o
 }
 
 // widths returns the network's shape for the given data.
 func (o *Options) widths(cols int) ([]int, error) {
-	widths, size, end := slices.Concat([]int{cols}, o.Hidden, []int{1}), 0, 0
+	widths := slices.Concat([]int{cols}, o.Hidden, []int{1})
+	size := 0
 	for k := 1; k < len(widths); k++ {
-		if size += widths[k-1] * widths[k]; size > MaxParameters {
+		size += widths[k-1] * widths[k]
+		if size > MaxParameters {
 			return nil, fmt.Errorf("a network of widths %v is over the limit of %d parameters; use narrower layers", widths, MaxParameters)
 		}
 	}
+	end := 0
 	for _, ramp := range o.Ramps {
 		if ramp.From < end || ramp.To <= ramp.From || ramp.To > cols {
 			return nil, fmt.Errorf("ramp %v is empty, out of order, or outside the %d columns", ramp, cols)
@@ -156,35 +152,4 @@ func (o *Options) widths(cols int) ([]int, error) {
 		return nil, fmt.Errorf("the data has %d features and the starting network %d inputs", cols, o.Start.layout[0].inputs)
 	}
 	return widths, nil
-}
-
-func (d *Data) weight(i int) float64 {
-	if d.Weights == nil {
-		return 1
-	}
-	return float64(d.Weights[i])
-}
-
-func (d *Data) check(cols int) error {
-	shape := d.X.Shape()
-	if len(d.Y) != shape.Rows || d.Weights != nil && len(d.Weights) != shape.Rows {
-		return fmt.Errorf("%d records have %d labels and %d weights", shape.Rows, len(d.Y), len(d.Weights))
-	}
-	if shape.Cols != cols || cols == 0 {
-		return fmt.Errorf("records have %d features; they need at least one, and as many as in training", shape.Cols)
-	}
-	for i, w := range d.Weights {
-		if !(w >= 0 && w <= math.MaxFloat32) {
-			return fmt.Errorf("record %d has weight %v; weights must be finite and not negative", i+1, w)
-		}
-	}
-	return nil
-}
-
-// classWeights sums the weights of the negative and the positive class.
-func (d *Data) classWeights() (sums [2]float64) {
-	for i, y := range d.Y {
-		sums[kernel.Bit(y)] += d.weight(i)
-	}
-	return sums
 }

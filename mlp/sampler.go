@@ -35,29 +35,46 @@ func newSampler(data *Data, perClass int, random *rand.Rand) *sampler {
 	for _, y := range data.Y {
 		s.counts[kernel.Bit(y)]++
 	}
-	if s.visited = s.counts; perClass > 0 {
+	s.visited = s.counts
+	if perClass > 0 {
 		s.visited = [2]int{min(s.counts[0], perClass), min(s.counts[1], perClass)}
 	}
-	switch s.disk, _ = data.X.(OnDisk); {
-	case s.disk != nil:
-		s.decks = [2]deck{blocks(0, s.counts[0]), blocks(s.counts[0], len(data.Y))}
+	disk, onDisk := data.X.(OnDisk)
+	switch {
+	case onDisk:
+		s.disk = disk
+		s.decks = [2]deck{deckOfRuns(0, s.counts[0]), deckOfRuns(s.counts[0], len(data.Y))}
 	case s.visited == s.counts:
-		s.order = make([]int32, len(data.Y))
-		for i := range s.order {
-			s.order[i] = int32(i)
-		}
+		s.order = inOrder(len(data.Y))
 	default:
-		for c := range s.decks {
-			s.decks[c] = deck{cards: make([]int32, 0, s.counts[c]), run: 1, end: len(data.Y)}
-		}
-		for i, y := range data.Y {
-			s.decks[kernel.Bit(y)].cards = append(s.decks[kernel.Bit(y)].cards, int32(i))
-		}
+		s.decks = decksOfRecords(data.Y, s.counts)
 	}
 	return s
 }
 
-func blocks(from, to int) deck {
+// inOrder returns 0, 1, …, n−1.
+func inOrder(n int) []int32 {
+	order := make([]int32, n)
+	for i := range order {
+		order[i] = int32(i)
+	}
+	return order
+}
+
+// decksOfRecords returns a deck for each class, with one record on each card.
+func decksOfRecords(labels []bool, counts [2]int) (decks [2]deck) {
+	for class := range decks {
+		decks[class] = deck{cards: make([]int32, 0, counts[class]), run: 1, end: len(labels)}
+	}
+	for i, y := range labels {
+		d := &decks[kernel.Bit(y)]
+		d.cards = append(d.cards, int32(i))
+	}
+	return decks
+}
+
+// deckOfRuns returns a deck of the records [from, to), with blockRun of them on each card.
+func deckOfRuns(from, to int) deck {
 	d := deck{run: blockRun, end: to}
 	for ; from < to; from += blockRun {
 		d.cards = append(d.cards, int32(from))
@@ -81,13 +98,10 @@ func (s *sampler) epoch(batch int) iter.Seq[[]int32] {
 	if s.disk != nil {
 		window = (blockRun*windowRuns + batch - 1) / batch * batch
 	}
-	attacksBefore := func(n int) int { return int(int64(n) * int64(s.visited[1]) / int64(s.size())) }
 	return func(yield func([]int32) bool) {
 		for from := 0; from < s.size(); from += window {
-			if to := min(from+window, s.size()); s.decks[0].cards != nil {
-				attacks := attacksBefore(to) - attacksBefore(from)
-				s.order = s.deal(slices.Grow(s.order[:0], to-from), &s.decks[0], to-from-attacks)
-				s.order = s.deal(s.order, &s.decks[1], attacks)
+			if s.decks[0].cards != nil {
+				s.dealWindow(from, min(from+window, s.size()))
 			}
 			for i := range s.order {
 				s.draw(s.order, i)
@@ -101,15 +115,28 @@ func (s *sampler) epoch(batch int) iter.Seq[[]int32] {
 	}
 }
 
+// dealWindow fills s.order with the places [from, to) of an epoch. Each class has its share of them.
+func (s *sampler) dealWindow(from, to int) {
+	positivesBefore := func(n int) int { return int(int64(n) * int64(s.visited[1]) / int64(s.size())) }
+	positives := positivesBefore(to) - positivesBefore(from)
+	s.order = slices.Grow(s.order[:0], to-from)
+	s.order = s.deal(s.order, &s.decks[0], to-from-positives)
+	s.order = s.deal(s.order, &s.decks[1], positives)
+}
+
+// deal appends the next count records of d to order.
 func (s *sampler) deal(order []int32, d *deck, count int) []int32 {
 	for range count {
 		if d.from == d.to {
-			d.from, d.next = int(s.draw(d.cards, d.next)), (d.next+1)%len(d.cards)
-			if d.to = min(d.from+d.run, d.end); s.disk != nil && !s.skipping {
+			d.from = int(s.draw(d.cards, d.next))
+			d.to = min(d.from+d.run, d.end)
+			d.next = (d.next + 1) % len(d.cards)
+			if s.disk != nil && !s.skipping {
 				s.disk.Fetch(d.from, d.to)
 			}
 		}
-		order, d.from = append(order, int32(d.from)), d.from+1
+		order = append(order, int32(d.from))
+		d.from++
 	}
 	return order
 }

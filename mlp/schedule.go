@@ -26,7 +26,8 @@ type Linear struct {
 
 // Factor implements Schedule.
 func (l Linear) Factor(done float64, _ []Epoch) float64 {
-	return 1 - min(done/cmp.Or(l.Until, 0.75), 1)*(1-cmp.Or(l.Floor, 0.01))
+	progress := min(done/cmp.Or(l.Until, 0.75), 1)
+	return 1 - progress*(1-cmp.Or(l.Floor, 0.01))
 }
 
 // Step multiplies the rate by a constant every few epochs.
@@ -37,7 +38,8 @@ type Step struct {
 
 // Factor implements Schedule.
 func (s Step) Factor(_ float64, history []Epoch) float64 {
-	return math.Pow(cmp.Or(s.By, 0.1), float64(len(history)/cmp.Or(s.Every, 10)))
+	cuts := len(history) / cmp.Or(s.Every, 10)
+	return math.Pow(cmp.Or(s.By, 0.1), float64(cuts))
 }
 
 // Plateau multiplies the rate by a constant each time the validation loss has gone Patience epochs
@@ -49,16 +51,21 @@ type Plateau struct {
 
 // Factor implements Schedule.
 func (p Plateau) Factor(_ float64, history []Epoch) float64 {
-	factor, lowest, waited := 1.0, math.Inf(1), 0
+	factor := 1.0
+	lowest := math.Inf(1)
+	waited := 0
 	for _, epoch := range history {
 		loss := epoch.ValidLoss
 		if math.IsNaN(loss) {
 			loss = epoch.TrainLoss
 		}
-		if waited++; loss < lowest*(1-1e-4) {
-			lowest, waited = loss, 0
+		waited++
+		if loss < lowest*(1-1e-4) {
+			lowest = loss
+			waited = 0
 		} else if waited == cmp.Or(p.Patience, 3) {
-			factor, waited = factor*cmp.Or(p.By, 0.5), 0
+			factor *= cmp.Or(p.By, 0.5)
+			waited = 0
 		}
 	}
 	return factor

@@ -33,13 +33,16 @@ func (r *run) state() *State {
 
 // resume restores a state. The shuffles are drawn again, which is quick beside learning from them.
 func (r *run) resume(s *State) error {
-	if !slices.EqualFunc(s.Buffers, r.buffers(), func(a, b []float32) bool { return len(a) == len(b) }) || s.BestEpoch < 1 || s.BestEpoch > len(s.History) {
+	sameSizes := slices.EqualFunc(s.Buffers, r.buffers(), func(a, b []float32) bool { return len(a) == len(b) })
+	if !sameSizes || s.BestEpoch < 1 || s.BestEpoch > len(s.History) {
 		return errors.New("the state to resume from belongs to another network or optimizer")
 	}
 	for k, buffer := range r.buffers() {
 		copy(buffer, s.Buffers[k])
 	}
-	r.History, r.BestEpoch, r.firstLoss = slices.Clone(s.History), s.BestEpoch, s.FirstLoss
+	r.History = slices.Clone(s.History)
+	r.BestEpoch = s.BestEpoch
+	r.firstLoss = s.FirstLoss
 	r.stepper.publishAll()
 	r.sampler.skipping = true
 	for range s.History {

@@ -33,13 +33,17 @@ type stepper struct {
 // piece is a part of the parameters that one worker updates: a strip of weights, or a vector.
 type piece struct {
 	from, to     int
-	layer, strip int // strip is −1 for a vector
+	layer, strip int
 }
+
+// noStrip is the strip of a piece that is a vector.
+const noStrip = -1
 
 // taskCount gives each thread enough of a step to repay two meetings and the exchange of gradients.
 func taskCount(ls layout, denseCols, batch, threads int) int {
 	const leastRows, leastProducts, sparseEntries = 12, 1 << 17, 16
-	products := ls.size() - ls[0].end + min(denseCols+sparseEntries, ls[0].inputs)*ls[0].outputs
+	firstLayer := min(denseCols+sparseEntries, ls[0].inputs) * ls[0].outputs
+	products := firstLayer + ls.size() - ls[0].end // for one record
 	return max(1, min(parallel.Threads(threads), batch/leastRows, batch*products/leastProducts))
 }
 
@@ -48,14 +52,23 @@ func newStepper(net *Network, fresh bool, data *Data, classWeights [2]float64, b
 	denseCols := data.X.Shape().DenseCols
 	tasks := taskCount(net.layout, denseCols, batch, o.Threads)
 	s := &stepper{
-		net: net, data: data, classWeights: classWeights, optimizer: newOptimizerState(o, len(net.params)), simd: kernel.Best,
-		theta: net.params, seed: o.Seed,
-		pool: parallel.NewPool(tasks), shares: make([][]piece, tasks), tile: min(net.layout.tileRows(), (batch+tasks-1)/tasks),
+		net:          net,
+		data:         data,
+		classWeights: classWeights,
+		optimizer:    newOptimizerState(o, len(net.params)),
+		simd:         kernel.Best,
+		theta:        net.params,
+		seed:         o.Seed,
+		pool:         parallel.NewPool(tasks),
+		tile:         min(net.layout.tileRows(), (batch+tasks-1)/tasks),
 	}
+	s.pacer.Pool = s.pool
+	s.gradientPhase = s.gradient // bound once, as binding a method allocates
+	s.updatePhase = s.update
 	s.factors = newFactors(net, denseCols, s.tile, o.Precision, s.simd)
-	s.gradientPhase, s.updatePhase, s.pacer.Pool = s.gradient, s.update, s.pool
 	if len(o.Ramps) > 0 && len(o.Hidden) > 0 {
-		s.ramps, s.theta = o.Ramps, clone(net.params)
+		s.ramps = o.Ramps
+		s.theta = clone(net.params)
 		if !fresh {
 			s.differenceRamps()
 		}
@@ -65,20 +78,28 @@ func newStepper(net *Network, fresh bool, data *Data, classWeights [2]float64, b
 		w.factors = s.factors
 		s.workers = append(s.workers, w)
 	}
-	for k, l := range net.layout {
-		if l.isOutput {
-			s.shares[0] = append(s.shares[0], piece{l.at, l.end, k, -1})
-			break
-		}
-		weights := l.weights(net.params)
-		for strip := range weights.Count() {
-			task, from := (strip-strip%s.factors[k].grain())*tasks/weights.Count(), l.at+strip*weights.Stride
-			s.shares[task] = append(s.shares[task], piece{from, from + weights.Stride, k, strip})
-		}
-		s.shares[k%tasks] = append(s.shares[k%tasks], piece{l.biasAt, l.end, k, -1})
-	}
+	s.shares = s.shareParameters(tasks)
 	s.publishAll()
 	return s
+}
+
+// shareParameters returns the pieces that each task updates. The strips of one grain stay together.
+func (s *stepper) shareParameters(tasks int) [][]piece {
+	shares := make([][]piece, tasks)
+	for k, l := range s.net.layout.hidden() {
+		weights := l.weights(s.net.params)
+		for strip := range weights.Count() {
+			firstOfGrain := strip - strip%s.factors[k].grain()
+			task := firstOfGrain * tasks / weights.Count()
+			from := l.at + strip*weights.Stride
+			shares[task] = append(shares[task], piece{from: from, to: from + weights.Stride, layer: k, strip: strip})
+		}
+		biases := piece{from: l.biasAt, to: l.end, layer: k, strip: noStrip}
+		shares[k%tasks] = append(shares[k%tasks], biases)
+	}
+	output := s.net.layout.output()
+	shares[0] = append(shares[0], piece{from: output.at, to: output.end, layer: len(s.net.layout) - 1, strip: noStrip})
+	return shares
 }
 
 func (s *stepper) publishAll() {
@@ -87,17 +108,6 @@ func (s *stepper) publishAll() {
 			s.publish(task, p)
 		}
 	})
-}
-
-func (s *stepper) differenceRamps() {
-	values, steps := s.net.layout[0].weights(s.net.params), s.net.layout[0].weights(s.theta)
-	for _, ramp := range s.ramps {
-		for i := ramp.From + 1; i < ramp.To; i++ {
-			for j := range values.Cols {
-				*steps.At(i, j) -= *values.At(i-1, j)
-			}
-		}
-	}
 }
 
 // step learns from one batch, and returns its mean weighted loss before the update.
@@ -113,19 +123,22 @@ func (s *stepper) step(batch []int32, rate float64) (loss float64) {
 	return loss
 }
 
+// gradient is the first phase of a step.
 func (s *stepper) gradient(task int) {
-	w, n := s.workers[task], len(s.batch)
+	w := s.workers[task]
 	w.loss = 0
-	for from, end := task*n/len(s.workers), (task+1)*n/len(s.workers); from < end; from += s.tile {
-		if w.drop != nil {
-			w.drop.step, w.drop.firstRow = s.seed*0xd1342543de82ef95+uint64(s.optimizer.Count)<<32, from
-		}
+	n := len(s.batch)
+	first := task * n / len(s.workers)
+	end := (task + 1) * n / len(s.workers)
+	for from := first; from < end; from += s.tile {
+		w.drop.seek(s.seed, s.optimizer.Count, from)
 		w.accumulate(s.data, &s.classWeights, s.batch[from:min(from+s.tile, end)], 1/float32(n))
 	}
 }
 
+// update is the second phase of a step.
 func (s *stepper) update(task int) {
-	const cached = 1024
+	const cached = 1024 // parameters that stay in the cache from their sum to their step
 	grad := s.workers[task].grad
 	for _, p := range s.shares[task] {
 		run := cached
@@ -140,9 +153,7 @@ func (s *stepper) update(task int) {
 				}
 			}
 			if s.hasRamps(p) {
-				for _, ramp := range s.ramps {
-					s.simd.SuffixSums(grad[p.from:][ramp.From*kernel.Lanes : ramp.To*kernel.Lanes])
-				}
+				s.rampGradients(grad[p.from:])
 			}
 			s.optimizer.apply(s.simd, s.theta, grad, from, to)
 		}
@@ -150,25 +161,22 @@ func (s *stepper) update(task int) {
 	}
 }
 
-func (s *stepper) hasRamps(p piece) bool { return s.ramps != nil && p.layer == 0 && p.strip >= 0 }
-
 // publish derives from a piece of theta what the passes read.
 func (s *stepper) publish(task int, p piece) {
-	if s.ramps != nil {
-		theta, params, done := s.theta[p.from:p.to], s.net.params[p.from:p.to], 0
-		for i := 0; s.hasRamps(p) && i < len(s.ramps); i++ {
-			from, to := s.ramps[i].From*kernel.Lanes, s.ramps[i].To*kernel.Lanes
-			copy(params[done:from], theta[done:])
-			s.simd.PrefixSums(params[from:], theta[from:to])
-			done = to
-		}
-		copy(params[done:], theta[done:])
+	switch {
+	case s.hasRamps(p):
+		s.sumRamps(s.net.params[p.from:p.to], s.theta[p.from:p.to])
+	case s.ramps != nil:
+		copy(s.net.params[p.from:p.to], s.theta[p.from:p.to])
 	}
-	if p.strip < 0 {
+	if p.strip == noStrip {
 		return
 	}
-	f, weights := &s.factors[p.layer], s.net.layout[p.layer].weights(s.net.params)
-	if within := p.strip % f.grain(); within == f.grain()-1 || p.strip == weights.Count()-1 {
-		f.renew(s.simd, weights, p.strip-within, s.workers[task].turned)
+	f := &s.factors[p.layer]
+	weights := s.net.layout[p.layer].weights(s.net.params)
+	within := p.strip % f.grain()
+	endsGrain := within == f.grain()-1 || p.strip == weights.Count()-1
+	if endsGrain {
+		f.renew(s.simd, weights, p.strip-within, s.workers[task].transposed)
 	}
 }

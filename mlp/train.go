@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"example.com/rarebit/dataset"
 )
@@ -80,51 +79,48 @@ func newRun(train, valid *Data, options Options) (*run, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	if train.X == nil || valid.X == nil && len(valid.Y) > 0 {
-		return nil, errors.New("the data has no matrix")
+	if err := checkData(train, valid); err != nil {
+		return nil, err
 	}
-	o, cols := options.withDefaults(), train.X.Shape().Cols
-	if err := train.check(cols); err != nil {
-		return nil, fmt.Errorf("training data: %w", err)
-	}
-	if valid.X != nil {
-		if err := errors.Join(valid.check(cols), dataset.CheckFinite(valid.X)); err != nil {
-			return nil, fmt.Errorf("validation data: %w", err)
-		}
-	}
-	widths, err := o.widths(cols)
+	o := options.withDefaults()
+	widths, err := o.widths(train.X.Shape().Cols)
 	if err != nil {
 		return nil, err
 	}
 	classes := train.classWeights()
-	if classes[0] == 0 || classes[1] == 0 {
-		return nil, errors.New("training data: it needs records of both classes, with weights above zero")
+	if err := train.checkClasses(classes); err != nil {
+		return nil, fmt.Errorf("training data: %w", err)
 	}
 
-	if _, onDisk := train.X.(OnDisk); onDisk && slices.Contains(train.Y[slices.Index(train.Y, true):], false) {
-		return nil, errors.New("training data: on a disk, it must have the negative class first")
-	}
-
-	r := &run{Result: Result{PosWeight: o.PosWeight}, options: o, meanWeight: (classes[0] + classes[1]) / float64(len(train.Y))}
+	r := &run{options: o, meanWeight: (classes[0] + classes[1]) / float64(len(train.Y))}
+	r.PosWeight = o.PosWeight
 	if o.PosWeight == Balanced {
 		r.PosWeight = classes[0] / classes[1]
 	}
-	net := newNetwork(o.Activation, widths)
-	if o.Start != nil {
-		copy(net.params, o.Start.params)
-	} else {
-		net.initialize(o.Init, rand.NewPCG(o.Seed, 1))
-		if o.PriorBias {
-			net.layout.output().bias(net.params)[0] = float32(math.Log(r.PosWeight * classes[1] / classes[0]))
-		}
-	}
+	net := startingNetwork(o, widths, r.PosWeight*classes[1]/classes[0])
 	r.sampler = newSampler(train, o.PerClass, rand.New(rand.NewPCG(o.Seed, 2)))
 	o.Batch = min(o.Batch, r.sampler.size())
-	weights := r.sampler.weights()
-	r.stepper = newStepper(net, o.Start == nil, train, [2]float64{weights[0], weights[1] * r.PosWeight}, o.Batch, o)
+	classWeights := r.sampler.weights()
+	classWeights[1] *= r.PosWeight
+	fresh := o.Start == nil
+	r.stepper = newStepper(net, fresh, train, classWeights, o.Batch, o)
 	r.validator = newValidator(valid, r.stepper, r.PosWeight)
 	r.Network = net.withParams(clone(net.params))
 	return r, nil
+}
+
+// startingNetwork returns the network before the first step. odds is the ratio of the weighted classes.
+func startingNetwork(o *Options, widths []int, odds float64) *Network {
+	net := newNetwork(o.Activation, widths)
+	if o.Start != nil {
+		copy(net.params, o.Start.params)
+		return net
+	}
+	net.initialize(o.Init, rand.NewPCG(o.Seed, 1))
+	if o.PriorBias {
+		net.layout.output().bias(net.params)[0] = float32(math.Log(odds))
+	}
+	return net
 }
 
 func (r *run) outOfPatience() bool {
@@ -132,41 +128,66 @@ func (r *run) outOfPatience() bool {
 }
 
 func (r *run) epoch(ctx context.Context) error {
-	o, size, net := r.options, r.sampler.size(), r.stepper.net
-	planned := float64(o.Epochs) * float64((size+o.Batch-1)/o.Batch)
+	e, err := r.takeSteps(ctx)
+	if err != nil {
+		return err
+	}
+	if r.diverged(e.TrainLoss) {
+		return fmt.Errorf("%w in epoch %d, with a loss of %.3g at rate %g; lower the rate",
+			ErrDiverged, e.Epoch, e.TrainLoss, r.options.Rate)
+	}
+	e.ValidLoss, e.ValidAP = r.validator.measure()
+	if r.BestEpoch == 0 || e.beats(r.History[r.BestEpoch-1], r.options.EarlyStop) {
+		r.BestEpoch = e.Epoch
+		copy(r.Network.params, r.stepper.net.params)
+	}
+	r.History = append(r.History, e)
+	return r.report(e)
+}
+
+// takeSteps learns from the batches of one epoch. It returns all of the epoch's figures but those of validation.
+func (r *run) takeSteps(ctx context.Context) (Epoch, error) {
+	o := r.options
+	size := r.sampler.size()
+	stepsPerEpoch := (size + o.Batch - 1) / o.Batch
+	planned := float64(o.Epochs) * float64(stepsPerEpoch)
 	e := Epoch{Epoch: len(r.History) + 1}
 	for batch := range r.sampler.epoch(o.Batch) {
 		if ctx.Err() != nil {
-			return context.Cause(ctx)
+			return e, context.Cause(ctx)
 		}
 		taken := r.stepper.optimizer.Count
-		e.Rate, e.Iterations = o.Rate*o.Schedule.Factor(float64(taken)/planned, r.History), taken+1
+		e.Rate = o.Rate * o.Schedule.Factor(float64(taken)/planned, r.History)
+		e.Iterations = taken + 1
 		loss := r.stepper.step(batch, e.Rate)
 		if taken == 0 {
 			r.firstLoss = loss
 		}
-		if e.TrainLoss += loss * float64(len(batch)) / float64(size); math.IsNaN(loss) {
+		e.TrainLoss += loss * float64(len(batch)) / float64(size)
+		if math.IsNaN(loss) {
 			break
 		}
 	}
 	r.stepper.pacer.Pause()
-	// An untrained network loses about ln 2 for each unit of weight.
-	if limit := 100 * max(r.firstLoss, r.meanWeight*max(1, r.PosWeight)); !(e.TrainLoss <= limit) || !finite(net.params) {
-		return fmt.Errorf("%w in epoch %d, with a loss of %.3g at rate %g; lower the rate", ErrDiverged, e.Epoch, e.TrainLoss, o.Rate)
-	}
+	return e, nil
+}
 
-	e.ValidLoss, e.ValidAP = r.validator.measure()
-	if r.BestEpoch == 0 || e.beats(r.History[r.BestEpoch-1], o.EarlyStop) {
-		r.BestEpoch = e.Epoch
-		copy(r.Network.params, net.params)
-	}
-	if r.History = append(r.History, e); o.OnEpoch != nil {
-		if err := o.OnEpoch(e); err != nil {
+func (r *run) diverged(loss float64) bool {
+	// An untrained network loses about ln 2 for each unit of weight.
+	limit := 100 * max(r.firstLoss, r.meanWeight*max(1, r.PosWeight))
+	bounded := loss <= limit // false for NaN
+	return !bounded || !finite(r.stepper.net.params)
+}
+
+// report calls the callbacks of the options.
+func (r *run) report(e Epoch) error {
+	if r.options.OnEpoch != nil {
+		if err := r.options.OnEpoch(e); err != nil {
 			return err
 		}
 	}
-	if o.OnState != nil {
-		return o.OnState(r.state)
+	if r.options.OnState != nil {
+		return r.options.OnState(r.state)
 	}
 	return nil
 }

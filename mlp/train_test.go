@@ -15,7 +15,12 @@ import (
 )
 
 func TestAnEpochHasCeilNOverBIterations(t *testing.T) {
-	for _, c := range []struct{ records, batch, epochs, want int }{{1000, 64, 1, 16}, {21056, 256, 1, 83}, {5000, 256, 30, 600}, {600, FullBatch, 3, 3}} {
+	for _, c := range []struct{ records, batch, epochs, want int }{
+		{records: 1000, batch: 64, epochs: 1, want: 16},
+		{records: 21056, batch: 256, epochs: 1, want: 83},
+		{records: 5000, batch: 256, epochs: 30, want: 600},
+		{records: 600, batch: FullBatch, epochs: 3, want: 3},
+	} {
 		r := Must(Train(t.Context(), randomData(c.records, 1, 0), Data{}, Options{Batch: c.batch, Epochs: c.epochs}))(t)
 		Equal(t, "iterations", r.History[c.epochs-1].Iterations, c.want)
 	}
@@ -27,8 +32,12 @@ func TestParametersAreCounted(t *testing.T) {
 
 // steps applies an optimizer to θ = 1 with the given gradients, and returns the last change.
 func steps(o Options, rate float64, gradients ...float32) float32 {
-	state, theta, grad, last := newOptimizerState(&o, kernel.Lanes), slices.Repeat([]float32{1}, kernel.Lanes), make([]float32, kernel.Lanes), float32(0)
-	for _, grad[0] = range gradients {
+	state := newOptimizerState(&o, kernel.Lanes)
+	theta := slices.Repeat([]float32{1}, kernel.Lanes)
+	grad := make([]float32, kernel.Lanes)
+	var last float32
+	for _, g := range gradients {
+		grad[0] = g
 		last = theta[0]
 		state.begin(rate)
 		state.apply(kernel.Best, theta, grad, 0, kernel.Lanes)
@@ -40,11 +49,13 @@ func TestOptimizerArithmetic(t *testing.T) {
 	for _, g := range []float32{1e-4, 1, 1e4} {
 		Near(t, "Adam's first step", steps(Options{Optimizer: Adam{}}, 0.001, g), -0.001, 1e-6)
 	}
-	heavy := Options{Optimizer: Momentum{0.9}}
+	heavy := Options{Optimizer: Momentum{Mu: 0.9}}
 	Near(t, "a step where gradients agree", steps(heavy, 0.01, slices.Repeat([]float32{1}, 150)...), -0.01/(1-0.9), 1e-5)
 	Near(t, "a step where they alternate", steps(heavy, 0.01, slices.Repeat([]float32{-1, 1}, 75)...), -0.01/(1+0.9), 1e-5)
 	Near(t, "the shrink", 1+steps(Options{Optimizer: SGD{}, L2: 0.01}, 0.1, 0), 0.999, 1e-7)
-	Near(t, "SGD's L2 against its decay", steps(Options{Optimizer: SGD{}, L2: 0.5}, 0.1, 1, 2), steps(Options{Optimizer: SGD{}, WeightDecay: 0.5}, 0.1, 1, 2), 1e-7)
+	withL2 := steps(Options{Optimizer: SGD{}, L2: 0.5}, 0.1, 1, 2)
+	withDecay := steps(Options{Optimizer: SGD{}, WeightDecay: 0.5}, 0.1, 1, 2)
+	Near(t, "SGD's L2 against its decay", withL2, withDecay, 1e-7)
 	Near(t, "Adam with L2", steps(Options{Optimizer: Adam{}, L2: 0.5}, 0.1, 1), -0.1, 1e-6)
 	Near(t, "Adam with decay", steps(Options{Optimizer: Adam{}, WeightDecay: 0.5}, 0.1, 1), -0.15, 1e-6)
 }
@@ -66,10 +77,10 @@ func TestSchedules(t *testing.T) {
 		return history
 	}
 	for name, c := range map[string]struct{ got, want float64 }{
-		"linear, halfway down": {Linear{0.5, 0.2}.Factor(0.25, nil), 0.6},
-		"linear, after":        {Linear{0.5, 0.2}.Factor(0.9, nil), 0.2},
-		"step":                 {Step{2, 0.1}.Factor(0, losses(1, 1, 1, 1, 1)), 0.01},
-		"plateau":              {Plateau{2, 0.5}.Factor(0, losses(3, 2, 2, 2, 1, 1, 1, 1)), 0.25},
+		"linear, halfway down": {Linear{Until: 0.5, Floor: 0.2}.Factor(0.25, nil), 0.6},
+		"linear, after":        {Linear{Until: 0.5, Floor: 0.2}.Factor(0.9, nil), 0.2},
+		"step":                 {Step{Every: 2, By: 0.1}.Factor(0, losses(1, 1, 1, 1, 1)), 0.01},
+		"plateau":              {Plateau{Patience: 2, By: 0.5}.Factor(0, losses(3, 2, 2, 2, 1, 1, 1, 1)), 0.25},
 		"cosine":               {Cosine{}.Factor(1.0/3, nil), 0.75},
 		"one-cycle, start":     {OneCycle{}.Factor(0, nil), 0.04},
 		"one-cycle, peak":      {OneCycle{}.Factor(0.3, nil), 1},
@@ -82,7 +93,9 @@ func TestSchedules(t *testing.T) {
 func TestInitialScales(t *testing.T) {
 	data := randomData(4, 200, 0)
 	for rule, variance := range map[Init]float64{Uniform: 1.0 / 600, Glorot: 2.0 / 300, He: 2.0 / 200} {
-		first, sum := Must(newRun(&data, new(Data), Options{Hidden: []int{100}, Init: rule, Threads: 1}))(t).Network.Layers()[0], 0.0
+		r := Must(newRun(&data, new(Data), Options{Hidden: []int{100}, Init: rule, Threads: 1}))(t)
+		first := r.Network.Layers()[0]
+		sum := 0.0
 		for _, w := range first.Weights {
 			sum += float64(w * w)
 		}
@@ -92,7 +105,9 @@ func TestInitialScales(t *testing.T) {
 }
 
 func TestLossIsFiniteForAnyLogit(t *testing.T) {
-	z, weight, sign := make([]float32, kernel.Lanes), slices.Repeat([]float32{1}, kernel.Lanes), slices.Repeat([]float32{1}, kernel.Lanes)
+	z := make([]float32, kernel.Lanes)
+	weight := slices.Repeat([]float32{1}, kernel.Lanes)
+	sign := slices.Repeat([]float32{1}, kernel.Lanes)
 	copy(z, []float32{1e30, -1e30, 100, 0})
 	kernel.Best.CrossEntropy(z, weight, sign)
 	for i, want := range [][2]float64{{1e30, 1}, {0, 0}, {100, 1}, {math.Ln2, 0.5}} {
@@ -105,9 +120,11 @@ func TestEarlyStoppingReturnsTheBestWeights(t *testing.T) {
 	train, valid := randomData(40, 3, 0), randomData(400, 3, 0)
 	valid.Weights = nil
 	for figure, better := range map[EarlyStop]func(a, b Epoch) bool{
-		StopOnAP: func(a, b Epoch) bool { return a.ValidAP > b.ValidAP }, StopOnLoss: func(a, b Epoch) bool { return a.ValidLoss < b.ValidLoss },
+		StopOnAP:   func(a, b Epoch) bool { return a.ValidAP > b.ValidAP },
+		StopOnLoss: func(a, b Epoch) bool { return a.ValidLoss < b.ValidLoss },
 	} {
-		r := Must(Train(t.Context(), train, valid, Options{Hidden: []int{64}, Rate: 0.03, Epochs: 500, Patience: 20, EarlyStop: figure}))(t)
+		o := Options{Hidden: []int{64}, Rate: 0.03, Epochs: 500, Patience: 20, EarlyStop: figure}
+		r := Must(Train(t.Context(), train, valid, o))(t)
 		best := r.History[r.BestEpoch-1]
 		Equal(t, "epochs after the best", len(r.History)-r.BestEpoch, 20)
 		Equal(t, "a better epoch exists", slices.ContainsFunc(r.History, func(e Epoch) bool { return better(e, best) }), false)
@@ -122,8 +139,10 @@ func (onDisk) Fetch(int, int) {}
 func TestSamplingKeepsTheExpectedLossAndVisitsEveryRecord(t *testing.T) {
 	const records, attacks = 200_100, 50_025
 	data := Data{Y: slices.Concat(make([]bool, records-attacks), slices.Repeat([]bool{true}, attacks))}
-	for _, data.X = range []dataset.Matrix[float32]{nil, onDisk{}} {
-		s, visits := newSampler(&data, attacks, rand.New(rand.NewPCG(1, 1))), make([]int, records)
+	for _, x := range []dataset.Matrix[float32]{nil, onDisk{}} {
+		data.X = x
+		s := newSampler(&data, attacks, rand.New(rand.NewPCG(1, 1)))
+		visits := make([]int, records)
 		var weights [2]float64
 		steps := 0
 		for range 3 {
@@ -136,7 +155,9 @@ func TestSamplingKeepsTheExpectedLossAndVisitsEveryRecord(t *testing.T) {
 			}
 		}
 		Equal(t, "steps", steps, 3*101)
-		Equal(t, "the visits of normal records", [2]int{slices.Min(visits[:records-attacks]), slices.Max(visits[:records-attacks])}, [2]int{1, 1})
+		normal := visits[:records-attacks]
+		Equal(t, "the fewest visits of a normal record", slices.Min(normal), 1)
+		Equal(t, "the most visits of a normal record", slices.Max(normal), 1)
 		Near(t, "the mean weight", (weights[0]+weights[1])/(6*attacks), 1, 1e-6)
 		Near(t, "the positive share", weights[1]/(weights[0]+weights[1]), 0.25, 1e-6)
 	}
@@ -145,13 +166,18 @@ func TestSamplingKeepsTheExpectedLossAndVisitsEveryRecord(t *testing.T) {
 func TestResumingGivesTheSameWeights(t *testing.T) {
 	train, valid := randomData(600, 4, 6), randomData(90, 4, 6)
 	for _, o := range []Options{
-		{Hidden: []int{20, 50}, Dropout: 0.2, PerClass: 100, Ramps: []Span{{5, 9}}, Schedule: OneCycle{}},
-		{Hidden: []int{9}, Optimizer: Momentum{0.9}, Batch: 50, Schedule: Plateau{Patience: 1}, Precision: BFloat16},
+		{Hidden: []int{20, 50}, Dropout: 0.2, PerClass: 100, Ramps: []Span{{From: 5, To: 9}}, Schedule: OneCycle{}},
+		{Hidden: []int{9}, Optimizer: Momentum{Mu: 0.9}, Batch: 50, Schedule: Plateau{Patience: 1}, Precision: BFloat16},
 	} {
 		var states []*State
-		o.Epochs, o.OnState = 6, func(state func() *State) error { states = append(states, state()); return nil }
+		o.Epochs = 6
+		o.OnState = func(state func() *State) error {
+			states = append(states, state())
+			return nil
+		}
 		unbroken := Must(Train(t.Context(), train, valid, o))(t)
-		for _, o.Resume = range states {
+		for _, state := range states {
+			o.Resume = state
 			resumed := Must(Train(t.Context(), train, valid, o))(t)
 			sameLayers(t, resumed.Network.Layers(), unbroken.Network.Layers(), 0)
 			Equal(t, "the same history", slices.Equal(resumed.History, unbroken.History), true)
@@ -183,15 +209,15 @@ func TestBadInputIsNamed(t *testing.T) {
 		Data
 		Options
 	}{
-		"record 8, feature 2":   {Data{withNaN, good.Y, nil}, Options{Hidden: []int{4}}},
-		"both classes":          {Data{good.X, make([]bool, 8), nil}, Options{}},
-		"8 records have 1":      {Data{good.X, good.Y[:1], nil}, Options{}},
-		"record 1 has weight":   {Data{good.X, good.Y, slices.Repeat([]float32{-1}, 8)}, Options{}},
+		"record 8, feature 2":   {Data: Data{X: withNaN, Y: good.Y}, Options: Options{Hidden: []int{4}}},
+		"both classes":          {Data: Data{X: good.X, Y: make([]bool, 8)}},
+		"8 records have 1":      {Data: Data{X: good.X, Y: good.Y[:1]}},
+		"record 1 has weight":   {Data: Data{X: good.X, Y: good.Y, Weights: slices.Repeat([]float32{-1}, 8)}},
 		"no matrix":             {},
-		"dropout":               {good, Options{Dropout: 1}},
-		"over the limit":        {good, Options{Hidden: []int{1 << 20, 1 << 20}}},
-		"lower the rate":        {good, Options{Hidden: []int{16, 16}, Optimizer: SGD{}, Rate: 1e6}},
-		"use relu, tanh or sig": {good, Options{Activation: "gelu"}},
+		"dropout":               {Data: good, Options: Options{Dropout: 1}},
+		"over the limit":        {Data: good, Options: Options{Hidden: []int{1 << 20, 1 << 20}}},
+		"lower the rate":        {Data: good, Options: Options{Hidden: []int{16, 16}, Optimizer: SGD{}, Rate: 1e6}},
+		"use relu, tanh or sig": {Data: good, Options: Options{Activation: "gelu"}},
 	} {
 		_, err := Train(t.Context(), c.Data, Data{}, c.Options)
 		Fails(t, err, want)

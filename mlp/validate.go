@@ -20,7 +20,14 @@ type validator struct {
 
 func newValidator(data *Data, s *stepper, posWeight float64) *validator {
 	n := kernel.Pad(len(data.Y))
-	v := &validator{data: data, pool: s.pool, posWeight: posWeight, scores: make([]float32, n), weight: make([]float32, n), sign: make([]float32, n)}
+	v := &validator{
+		data:      data,
+		pool:      s.pool,
+		posWeight: posWeight,
+		scores:    make([]float32, n),
+		weight:    make([]float32, n),
+		sign:      make([]float32, n),
+	}
 	for range s.workers {
 		v.scorers = append(v.scorers, s.net.NewScorer())
 	}
@@ -29,20 +36,28 @@ func newValidator(data *Data, s *stepper, posWeight float64) *validator {
 
 // measure returns the mean loss, weighted as in training, and the average precision.
 func (v *validator) measure() (loss, ap float64) {
-	n, tasks := len(v.data.Y), len(v.scorers)
+	n := len(v.data.Y)
+	tasks := len(v.scorers)
 	if n == 0 {
 		return math.NaN(), math.NaN()
 	}
-	v.pool.Run(func(task int) { v.scorers[task].scoreRange(v.scores, v.data.X, task*n/tasks, (task+1)*n/tasks) })
+	v.pool.Run(func(task int) {
+		v.scorers[task].scoreRange(v.scores, v.data.X, task*n/tasks, (task+1)*n/tasks)
+	})
 	v.ranking.Reset(v.scores[:n], v.data.Y, v.data.Weights)
 	total := 0.0
 	for i, y := range v.data.Y {
-		total += v.data.weight(i)
-		if v.weight[i], v.sign[i] = float32(v.data.weight(i)), 1; y {
-			v.weight[i], v.sign[i] = float32(v.data.weight(i)*v.posWeight), -1
+		weight := v.data.weight(i)
+		total += weight
+		if y {
+			v.weight[i] = float32(weight * v.posWeight)
+			v.sign[i] = -1
+		} else {
+			v.weight[i] = float32(weight)
+			v.sign[i] = 1
 		}
 	}
-	kernel.Best.CrossEntropy(v.scores, v.weight, v.sign)
+	kernel.Best.CrossEntropy(v.scores, v.weight, v.sign) // the weights become losses
 	for _, l := range v.weight[:n] {
 		loss += float64(l)
 	}
