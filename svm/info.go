@@ -30,25 +30,31 @@ type field struct {
 	value float64
 }
 
-// fields lists the numbers that apply to the solver, under the manual's names.
+// fields lists the measurements that apply to the solver, under the manual's names.
 func (i Info) fields() []field {
-	fields := []field{
-		{"iteration", float64(i.Iteration)}, {"epoch", i.Epoch}, {"elapsedTime", i.ElapsedTime},
-		{"objective", i.Objective}, {"regularizer", i.Regularizer}, {"loss", i.Loss},
-	}
+	var fields []field
+	add := func(name string, value float64) { fields = append(fields, field{name: name, value: value}) }
+	add("epoch", i.Epoch)
+	add("elapsedTime", i.ElapsedTime)
+	add("objective", i.Objective)
+	add("regularizer", i.Regularizer)
+	add("loss", i.Loss)
 	switch i.Solver {
 	case SGD:
-		fields = append(fields, field{"scoreVariation", i.ScoreVariation})
+		add("scoreVariation", i.ScoreVariation)
 	case SDCA:
-		fields = append(fields, field{"dualObjective", i.DualObjective}, field{"dualLoss", i.DualLoss}, field{"dualityGap", i.DualityGap})
+		add("dualObjective", i.DualObjective)
+		add("dualLoss", i.DualLoss)
+		add("dualityGap", i.DualityGap)
 	case None:
 	}
-	return append(fields, field{"bias", i.Bias})
+	add("bias", i.Bias)
+	return fields
 }
 
 func (i Info) String() string {
 	items := []string{fmt.Sprint("iteration ", i.Iteration)}
-	for _, f := range i.fields()[1:] {
+	for _, f := range i.fields() {
 		items = append(items, fmt.Sprintf("%s %.6g", f.name, f.value))
 	}
 	return strings.Join(items, ", ")
@@ -56,8 +62,9 @@ func (i Info) String() string {
 
 // MarshalJSON writes the fields that apply to the solver, spelled as in the manual. An infinite value is null.
 func (i Info) MarshalJSON() ([]byte, error) {
-	text := fmt.Appendf(nil, `{"solver":%q,"lambda":%v,"biasMultiplier":%v,"iteration":%d`, i.Solver, i.Lambda, i.BiasMultiplier, i.Iteration)
-	for _, f := range i.fields()[1:] {
+	text := fmt.Appendf(nil, `{"solver":%q,"lambda":%v,"biasMultiplier":%v,"iteration":%d`,
+		i.Solver, i.Lambda, i.BiasMultiplier, i.Iteration)
+	for _, f := range i.fields() {
 		if isFinite(f.value) {
 			text = fmt.Appendf(text, ",%q:%v", f.name, f.value)
 		} else {

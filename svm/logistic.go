@@ -22,7 +22,8 @@ var (
 	fillNodes = sync.OnceFunc(func() {
 		for k := range sigmoidNodes {
 			z := float64(k)/nodesPerUnit - nodeLimit
-			sigmoidNodes[k], softplusNodes[k] = metric.Sigmoid(z), metric.Softplus(z)
+			sigmoidNodes[k] = metric.Sigmoid(z)
+			softplusNodes[k] = metric.Softplus(z)
 		}
 	})
 )
@@ -39,7 +40,8 @@ func (logistic) value(s, y float64) float64 {
 		return metric.Softplus(z)
 	}
 	k, node := nearestNode(z)
-	v, d := sigmoidNodes[k], z-node
+	v := sigmoidNodes[k]
+	d := z - node
 	slope := v * (1 - v)
 	return softplusNodes[k] + d*(v+d*slope*(0.5+d*((1-2*v)*(1.0/6)+d*(1-6*slope)*(1.0/24))))
 }
@@ -60,19 +62,25 @@ func (logistic) dual(a, y float64) float64 {
 // From the last node it inverts f's Taylor series, which leaves a relative error near 1e-10.
 func (logistic) step(a, s, y, q float64) float64 {
 	const saturated = 745 // σ is 0 or 1 beyond this
-	margin, old := y*s, y*a
-	low, high := clip(-margin-q*(1-old), -saturated, saturated), clip(-margin+q*old, -saturated, saturated)
-	z, lastMove := clip(-margin, -saturated, saturated), math.Inf(1)
+	margin := y * s
+	old := y * a
+	low := clip(-margin-q*(1-old), -saturated, saturated)
+	high := clip(-margin+q*old, -saturated, saturated)
+	z := clip(-margin, -saturated, saturated)
+	lastMove := math.Inf(1)
 	for range 200 {
 		var v float64
 		if math.Abs(z) < nodeLimit {
 			k, node := nearestNode(z)
-			z, v = node, sigmoidNodes[k]
+			z = node
+			v = sigmoidNodes[k]
 		} else {
 			v = metric.Sigmoid(z)
 		}
-		f, slope := z+margin+q*(v-old), v*(1-v)
-		rise, bend := 1+q*slope, 0.5-v
+		f := z + margin + q*(v-old)
+		slope := v * (1 - v) // σ′
+		rise := 1 + q*slope  // f′
+		bend := 0.5 - v      // σ″/(2·σ′)
 		if math.Abs(f) < 1.5/nodesPerUnit*rise {
 			// With h = −f/f′ and u = 1/f′, σ moves by σ′·h·(1 + u·h·(c₂ + h·(c₃ − 2·c₂²·(1−u)))).
 			u := 1 / rise
@@ -85,10 +93,14 @@ func (logistic) step(a, s, y, q float64) float64 {
 			low = z
 		}
 		d := -f * rise / (rise*rise - f*q*slope*bend)
-		if next := z + d; !(next >= low && next <= high && math.Abs(d) < lastMove/2) {
+		next := z + d
+		acceptable := next >= low && next <= high && math.Abs(d) < lastMove/2 // false for NaN
+		if !acceptable {
 			d = (low+high)/2 - z
 		}
-		if z, lastMove = z+d, math.Abs(d); d == 0 {
+		z += d
+		lastMove = math.Abs(d)
+		if d == 0 {
 			break
 		}
 	}

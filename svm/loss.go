@@ -28,7 +28,11 @@ type loss interface {
 }
 
 var losses = map[Loss]loss{
-	Hinge: absolute{oneSided: true}, L1: absolute{}, Hinge2: squared{oneSided: true}, L2: squared{}, Logistic: logistic{},
+	Hinge:    absolute{oneSided: true},
+	L1:       absolute{},
+	Hinge2:   squared{oneSided: true},
+	L2:       squared{},
+	Logistic: logistic{},
 }
 
 // shortfall is y − s, or 0 if the loss is one-sided and s is past the margin.

@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"example.com/rarebit/dataset"
 )
 
 // Solver is a training method. Names ignore letter case.
@@ -58,41 +60,85 @@ func (o Options) Check(lambda float64) error {
 func (o Options) resolve(lambda float64, records int) (Options, error) {
 	o.Solver = cmp.Or(Solver(strings.ToLower(string(o.Solver))), SDCA)
 	o.Loss = cmp.Or(Loss(strings.ToLower(string(o.Loss))), Hinge)
-	o.BiasMultiplier, o.BiasLearningRate = cmp.Or(o.BiasMultiplier, new(1.0)), cmp.Or(o.BiasLearningRate, new(0.5))
-	for _, v := range []struct {
-		name  string
-		value float64
-	}{
-		{"lambda", lambda}, {"Epsilon", o.Epsilon}, {"MaxNumIterations", float64(o.MaxNumIterations)}, {"BiasMultiplier", *o.BiasMultiplier},
-		{"BiasLearningRate", *o.BiasLearningRate}, {"StartingIteration", float64(o.StartingIteration)},
-		{"DiagnosticFrequency", float64(o.DiagnosticFrequency)}, {"Threads", float64(o.Threads)},
-	} {
-		if v.value < 0 || !isFinite(v.value*v.value) {
-			return o, fmt.Errorf("%s is %v; it must be from 0 to 1e150", v.name, v.value)
-		}
+	o.BiasMultiplier = cmp.Or(o.BiasMultiplier, new(1.0))
+	o.BiasLearningRate = cmp.Or(o.BiasLearningRate, new(0.5))
+	if err := o.checkRanges(lambda); err != nil {
+		return o, err
 	}
-	switch {
-	case !slices.Contains([]Solver{SDCA, SGD, None}, o.Solver):
-		return o, fmt.Errorf("solver %q is unknown; use sdca, sgd or none", o.Solver)
-	case losses[o.Loss] == nil:
-		return o, fmt.Errorf("loss %q is unknown; use hinge, hinge2, l1, l2 or logistic", o.Loss)
-	case o.Solver != None && !isFinite(1/lambda):
-		return o, fmt.Errorf("lambda is %v; training needs it above 0", lambda)
-	case o.Solver == SDCA && (o.Model != nil || o.Bias != 0 || o.StartingIteration != 0):
-		return o, errors.New("solver sdca cannot start from a Model, Bias or StartingIteration; use solver sgd, or leave them out")
-	case o.Solver != SDCA && o.Dual != nil:
-		return o, errors.New("only solver sdca starts from Dual")
-	case !isFinite(o.Bias):
-		return o, fmt.Errorf("option Bias is %v; it must be finite", o.Bias)
-	case o.Bias != 0 && *o.BiasMultiplier == 0:
-		return o, errors.New("a Bias needs a BiasMultiplier above 0")
+	if err := o.checkChoices(lambda); err != nil {
+		return o, err
 	}
 	if o.Log == nil {
 		o.Log = os.Stderr
 	}
-	o.Epsilon, o.DiagnosticFrequency = cmp.Or(o.Epsilon, 1e-3), cmp.Or(o.DiagnosticFrequency, int64(records))
-	o.MaxNumIterations = cmp.Or(o.MaxNumIterations, max(int64(min(math.Ceil(10/lambda), 1<<62)), 200*int64(records)))
+	o.Epsilon = cmp.Or(o.Epsilon, 1e-3)
+	o.DiagnosticFrequency = cmp.Or(o.DiagnosticFrequency, int64(records))
+	if o.MaxNumIterations == 0 {
+		byLambda := int64(min(math.Ceil(10/lambda), 1<<62))
+		o.MaxNumIterations = max(byLambda, 200*int64(records))
+	}
 	return o, nil
+}
+
+func (o Options) checkRanges(lambda float64) error {
+	for _, v := range []struct {
+		name  string
+		value float64
+	}{
+		{"lambda", lambda},
+		{"Epsilon", o.Epsilon},
+		{"MaxNumIterations", float64(o.MaxNumIterations)},
+		{"BiasMultiplier", *o.BiasMultiplier},
+		{"BiasLearningRate", *o.BiasLearningRate},
+		{"StartingIteration", float64(o.StartingIteration)},
+		{"DiagnosticFrequency", float64(o.DiagnosticFrequency)},
+		{"Threads", float64(o.Threads)},
+	} {
+		if v.value < 0 || !isFinite(v.value*v.value) {
+			return fmt.Errorf("%s is %v; it must be from 0 to 1e150", v.name, v.value)
+		}
+	}
+	return nil
+}
+
+// checkChoices requires a known solver and loss, and options that suit the solver.
+func (o Options) checkChoices(lambda float64) error {
+	switch {
+	case !slices.Contains([]Solver{SDCA, SGD, None}, o.Solver):
+		return fmt.Errorf("solver %q is unknown; use sdca, sgd or none", o.Solver)
+	case losses[o.Loss] == nil:
+		return fmt.Errorf("loss %q is unknown; use hinge, hinge2, l1, l2 or logistic", o.Loss)
+	case o.Solver != None && !isFinite(1/lambda):
+		return fmt.Errorf("lambda is %v; training needs it above 0", lambda)
+	case o.Solver == SDCA && (o.Model != nil || o.Bias != 0 || o.StartingIteration != 0):
+		return errors.New("solver sdca cannot start from a Model, Bias or StartingIteration; use solver sgd, or leave them out")
+	case o.Solver != SDCA && o.Dual != nil:
+		return errors.New("only solver sdca starts from Dual")
+	case !isFinite(o.Bias):
+		return fmt.Errorf("option Bias is %v; it must be finite", o.Bias)
+	case o.Bias != 0 && *o.BiasMultiplier == 0:
+		return errors.New("a Bias needs a BiasMultiplier above 0")
+	}
+	return nil
+}
+
+// checkLists checks the labels, and the resolved options that have a value for each record or feature.
+func (o Options) checkLists(labels []float64, shape dataset.Shape) error {
+	isLabel := func(_ int, y float64) bool { return y*y == 1 || o.Solver == None }
+	if err := checkList("labels", "record", labels, shape.Rows, "-1 or +1", isLabel); err != nil {
+		return err
+	}
+	isWeight := func(_ int, p float64) bool { return p >= 0 }
+	if err := checkList("Weights", "record", o.Weights, shape.Rows, "finite and not negative", isWeight); err != nil {
+		return err
+	}
+	isAny := func(int, float64) bool { return true }
+	if err := checkList("Model", "feature", o.Model, shape.Cols, "finite", isAny); err != nil {
+		return err
+	}
+	low, high := losses[o.Loss].bounds()
+	inBounds := func(i int, a float64) bool { return labels[i]*a >= low && labels[i]*a <= high }
+	return checkList("Dual", "record", o.Dual, shape.Rows, "from the same labels and loss", inBounds)
 }
 
 // checkList requires that a list is nil or has the given length, and that ok accepts each value.

@@ -1,9 +1,9 @@
 package svm
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
@@ -46,20 +46,13 @@ func newProblem[T dataset.Float](x dataset.Matrix[T], labels []float64, lambda f
 	if err != nil {
 		return nil, err
 	}
-	if labels == nil && o.Solver == None {
+	if labels == nil {
+		if o.Solver != None {
+			return nil, errors.New("training needs labels")
+		}
 		labels = make([]float64, shape.Rows)
-	} else if labels == nil {
-		return nil, errors.New("training needs labels")
 	}
-	low, high := losses[o.Loss].bounds()
-	if err := checkList("labels", "record", labels, shape.Rows, "-1 or +1", func(_ int, y float64) bool { return y*y == 1 || o.Solver == None }); err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(
-		checkList("Weights", "record", o.Weights, shape.Rows, "finite and not negative", func(_ int, p float64) bool { return p >= 0 }),
-		checkList("Model", "feature", o.Model, shape.Cols, "finite", func(int, float64) bool { return true }),
-		checkList("Dual", "record", o.Dual, shape.Rows, "from the same labels and loss", func(i int, a float64) bool { return labels[i]*a >= low && labels[i]*a <= high }),
-	); err != nil {
+	if err := o.checkLists(labels, shape); err != nil {
 		return nil, err
 	}
 
@@ -68,27 +61,50 @@ func newProblem[T dataset.Float](x dataset.Matrix[T], labels []float64, lambda f
 	}
 	chunks := (shape.Rows + chunkRows - 1) / chunkRows
 	p := &problem[T]{
-		Options: o, x: x, labels: labels, lambda: lambda, multiplier: *o.BiasMultiplier, loss: losses[o.Loss],
-		squares: make([]float64, shape.Rows), w: make([]float64, shape.Cols), scores: make([]float64, shape.Rows),
-		random: rand.NewPCG(o.Seed, 3), sums: make([]chunkSums, chunks),
+		Options:    o,
+		x:          x,
+		labels:     labels,
+		lambda:     lambda,
+		multiplier: *o.BiasMultiplier,
+		loss:       losses[o.Loss],
+		squares:    make([]float64, shape.Rows),
+		w:          make([]float64, shape.Cols),
+		scores:     make([]float64, shape.Rows),
+		random:     rand.NewPCG(o.Seed, 3),
+		sums:       make([]chunkSums, chunks),
 	}
-	if copy(p.w, o.Model); o.Bias != 0 {
+	copy(p.w, o.Model)
+	if o.Bias != 0 {
 		p.wb = o.Bias / p.multiplier
 	}
-	for range min(parallel.Threads(o.Threads), (chunks+3)/4) {
+	const chunksPerTask = 4
+	tasks := min(parallel.Threads(o.Threads), (chunks+chunksPerTask-1)/chunksPerTask)
+	for range tasks {
 		p.readers = append(p.readers, new(reader[T]))
 	}
-	p.pool = parallel.NewPool(len(p.readers))
+	p.pool = parallel.NewPool(tasks)
+	if err := p.fillSquares(); err != nil {
+		p.pool.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// fillSquares computes ‖xᵢ‖², which also finds the values that are not finite.
+func (p *problem[T]) fillSquares() error {
 	p.eachBlock(func(r *reader[T], first int) {
 		for k := range r.Rows {
 			p.squares[first+k] = sumSquares(r.Rows[k].Dense) + sumSquares(r.Rows[k].Value)
 		}
 	})
-	if i := slices.IndexFunc(p.squares, func(s float64) bool { return !isFinite(s) }); i >= 0 {
-		p.pool.Close()
-		return nil, cmp.Or(dataset.CheckFinite(x), fmt.Errorf("record %d is too large to square in float64; scale the data down", i+1))
+	i := slices.IndexFunc(p.squares, func(s float64) bool { return !isFinite(s) })
+	if i < 0 {
+		return nil
 	}
-	return p, nil
+	if err := dataset.CheckFinite(p.x); err != nil {
+		return err
+	}
+	return fmt.Errorf("record %d is too large to square in float64; scale the data down", i+1)
 }
 
 func (p *problem[T]) weight(i int) float64 {
@@ -111,10 +127,15 @@ func (p *problem[T]) eachBlock(visit func(r *reader[T], first int)) {
 	var taken atomic.Int64
 	p.pool.Run(func(task int) {
 		r := p.readers[task]
-		for from := 0; from < len(p.scores); {
-			from = int(taken.Add(1)-1) * chunkRows
-			for end := min(from+chunkRows, len(p.scores)); from < end; from += len(r.picked) {
-				rows := r.picked[:min(len(r.picked), end-from)]
+		for {
+			chunk := int(taken.Add(1) - 1)
+			start := chunk * chunkRows
+			if start >= len(p.scores) {
+				return
+			}
+			end := min(start+chunkRows, len(p.scores))
+			for from := start; from < end; from += blockRows {
+				rows := r.picked[:min(blockRows, end-from)]
 				for k := range rows {
 					rows[k] = int32(from + k)
 				}
@@ -144,23 +165,34 @@ func (p *problem[T]) evaluate(info *Info, dual, gaps []float64) {
 		}
 		for k, score := range scores {
 			i := first + k
-			weight, loss := p.weight(i), p.loss.value(score, p.labels[i])
-			if sums.loss += weight * loss; dual != nil {
+			weight := p.weight(i)
+			loss := p.loss.value(score, p.labels[i])
+			sums.loss += weight * loss
+			if dual != nil {
 				dualLoss := p.loss.dual(dual[i], p.labels[i])
 				sums.dual += weight * dualLoss
 				gaps[i] = weight * (loss - dualLoss + dual[i]*score)
 			}
 		}
-		if end := first + len(scores); end%chunkRows == 0 || end == len(p.scores) {
+		end := first + len(scores)
+		if end%chunkRows == 0 || end == len(p.scores) {
 			p.sums[first/chunkRows] = *sums
 		}
 	})
 	var total chunkSums
 	for _, sums := range p.sums {
-		total.loss, total.dual, total.drift = total.loss+sums.loss, total.dual+sums.dual, total.drift+sums.drift
+		total.loss += sums.loss
+		total.dual += sums.dual
+		total.drift += sums.drift
 	}
 	n := float64(len(p.scores))
-	info.Bias, info.Loss, info.DualLoss, p.drift = bias, total.loss/n, total.dual/n, total.drift/n
+	info.Bias = bias
+	info.Loss = total.loss / n
+	info.DualLoss = total.dual / n
+	p.drift = total.drift / n
 	info.Regularizer = p.lambda / 2 * (sumSquares(p.w) + p.wb*p.wb)
-	info.Objective = info.Regularizer + info.Loss + 0*p.drift // a score that overflowed makes it NaN
+	info.Objective = info.Regularizer + info.Loss
+	if !isFinite(p.drift) { // a score overflowed, which a one-sided loss may not show
+		info.Objective = math.NaN()
+	}
 }

@@ -5,10 +5,13 @@ import (
 	"example.com/rarebit/internal/kernel"
 )
 
+// blockRows is how many records are read at a time.
+const blockRows = 32
+
 // reader holds a block of records. The solvers touch them only through dot and addTo.
 type reader[T dataset.Float] struct {
 	dataset.Block[T]
-	picked   [32]int32
+	picked   [blockRows]int32
 	sums     chunkSums
 	partials kernel.Partials
 	_        [64]byte // keeps readers on separate cache lines
@@ -16,11 +19,14 @@ type reader[T dataset.Float] struct {
 
 // dot returns w·x for record k of the block, and meanwhile fetches one that comes soon.
 func (r *reader[T]) dot(k int, w []float64) float64 {
-	row, even, odd := &r.Rows[k], 0.0, 0.0
+	row := &r.Rows[k]
+	var even, odd float64 // two sums, so that one addition need not wait for the last
 	if len(row.Dense) > 0 {
-		even = kernel.Dot(kernel.Best, &r.partials, w, row.Dense, r.Rows[min(k+2, len(r.Rows)-1)].Dense)
+		ahead := r.Rows[min(k+2, len(r.Rows)-1)].Dense
+		even = kernel.Dot(kernel.Best, &r.partials, w, row.Dense, ahead)
 	}
-	index, value := row.Index, row.Value[:len(row.Index)]
+	index := row.Index
+	value := row.Value[:len(row.Index)]
 	for ; len(index) >= 4 && len(value) >= 4; index, value = index[4:], value[4:] {
 		even += w[index[0]]*float64(value[0]) + w[index[1]]*float64(value[1])
 		odd += w[index[2]]*float64(value[2]) + w[index[3]]*float64(value[3])
@@ -37,7 +43,8 @@ func (r *reader[T]) addTo(k int, w []float64, a float64) {
 	if len(row.Dense) > 0 {
 		kernel.Axpy(kernel.Best, w, a, row.Dense)
 	}
-	index, value := row.Index, row.Value[:len(row.Index)]
+	index := row.Index
+	value := row.Value[:len(row.Index)]
 	for ; len(index) >= 4 && len(value) >= 4; index, value = index[4:], value[4:] {
 		w[index[0]] += a * float64(value[0])
 		w[index[1]] += a * float64(value[1])
@@ -52,8 +59,10 @@ func (r *reader[T]) addTo(k int, w []float64, a float64) {
 func sumSquares[T dataset.Float](x []T) float64 {
 	var a, b, c, d float64
 	for ; len(x) >= 4; x = x[4:] {
-		a, b = a+float64(x[0])*float64(x[0]), b+float64(x[1])*float64(x[1])
-		c, d = c+float64(x[2])*float64(x[2]), d+float64(x[3])*float64(x[3])
+		a += float64(x[0]) * float64(x[0])
+		b += float64(x[1]) * float64(x[1])
+		c += float64(x[2]) * float64(x[2])
+		d += float64(x[3]) * float64(x[3])
 	}
 	for _, v := range x {
 		a += float64(v) * float64(v)

@@ -1,6 +1,10 @@
 package svm
 
-import "example.com/rarebit/dataset"
+import (
+	"slices"
+
+	"example.com/rarebit/dataset"
+)
 
 // sdca is stochastic dual coordinate ascent (Shalev-Shwartz and Zhang, 2013). It maximizes
 //
@@ -16,21 +20,33 @@ type sdca[T dataset.Float] struct {
 
 func newSDCA[T dataset.Float](p *problem[T]) *sdca[T] {
 	n := len(p.scores)
-	s := &sdca[T]{problem: p, dual: make([]float64, n), gaps: make([]float64, n), perRecord: 1 / (p.lambda * float64(n))}
-	s.all, s.active, s.moving = p.allRecords(), make([]int32, 0, n), make([]int32, 0, n)
+	s := &sdca[T]{
+		problem:   p,
+		dual:      make([]float64, n),
+		gaps:      make([]float64, n),
+		perRecord: 1 / (p.lambda * float64(n)),
+		shrinking: shrinking{all: p.allRecords(), active: make([]int32, 0, n), moving: make([]int32, 0, n)},
+	}
 	s.low, s.high = p.loss.bounds()
-	if copy(s.dual, p.Dual) > 0 {
-		r := p.readers[0]
-		for from := 0; from < len(s.all); from += len(r.picked) {
-			p.x.Read(&r.Block, s.all[from:min(from+len(r.picked), len(s.all))])
-			for k := range r.Rows {
-				s.add(r, k, p.weight(from+k)*s.perRecord*s.dual[from+k])
-			}
-		}
+	if p.Dual != nil {
+		s.resume(p.Dual)
 	}
 	return s
 }
 
+// resume takes over earlier dual variables, and builds their model.
+func (s *sdca[T]) resume(dual []float64) {
+	copy(s.dual, dual)
+	r := s.readers[0]
+	for records := range slices.Chunk(s.all, blockRows) {
+		s.x.Read(&r.Block, records)
+		for k, i := range records {
+			s.add(r, k, s.weight(int(i))*s.perRecord*s.dual[i])
+		}
+	}
+}
+
+// add adds m times record k of the block, with its constant feature, to the model.
 func (s *sdca[T]) add(r *reader[T], k int, m float64) {
 	if m != 0 {
 		r.addTo(k, s.w, m)
@@ -40,15 +56,20 @@ func (s *sdca[T]) add(r *reader[T], k int, m float64) {
 
 func (s *sdca[T]) visit(records []int32) {
 	// Loading the block's scalars together lets their cache misses overlap.
-	var scalars [len(reader[float32]{}.picked)]struct{ a, y, gain, q float64 }
+	var scalars [blockRows]struct{ a, y, gain, q float64 }
 	for k, i := range records {
 		gain := s.weight(int(i)) * s.perRecord
-		scalars[k].a, scalars[k].y, scalars[k].gain, scalars[k].q = s.dual[i], s.labels[i], gain, gain*(s.squares[i]+s.multiplier*s.multiplier)
+		c := &scalars[k]
+		c.a = s.dual[i]
+		c.y = s.labels[i]
+		c.gain = gain
+		c.q = gain * (s.squares[i] + s.multiplier*s.multiplier)
 	}
 	r := s.readers[0]
 	s.x.Read(&r.Block, records)
 	for k, i := range records {
-		if c := &scalars[k]; c.gain > 0 {
+		c := &scalars[k]
+		if c.gain > 0 {
 			score := r.dot(k, s.w) + s.wb*s.multiplier
 			a := s.loss.step(c.a, score, c.y, c.q)
 			s.dual[i] = a

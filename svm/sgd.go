@@ -25,8 +25,12 @@ type sgd[T dataset.Float] struct {
 
 func newSGD[T dataset.Float](p *problem[T]) *sgd[T] {
 	s := &sgd[T]{
-		problem: p, clock: max(2, math.Ceil(1/p.lambda)) + float64(p.StartingIteration), factor: 1,
-		seen: make([]float64, len(p.scores)), change: slices.Repeat([]float64{math.Inf(1)}, len(p.scores)), all: p.allRecords(),
+		problem: p,
+		clock:   max(2, math.Ceil(1/p.lambda)) + float64(p.StartingIteration),
+		factor:  1,
+		seen:    make([]float64, len(p.scores)),
+		change:  slices.Repeat([]float64{math.Inf(1)}, len(p.scores)),
+		all:     p.allRecords(),
 	}
 	if p.Model != nil || p.Bias != 0 {
 		s.start = new(Info)
@@ -39,19 +43,26 @@ func (s *sgd[T]) firstPass(bool) []int32 { return s.all }
 func (s *sgd[T]) nextPass() []int32      { return s.all }
 
 func (s *sgd[T]) visit(records []int32) {
-	r, biasRate, b := s.readers[0], *s.BiasLearningRate, s.multiplier
+	r := s.readers[0]
+	biasRate := *s.BiasLearningRate
+	b := s.multiplier
 	_, isSquared := s.loss.(squared)
 	s.x.Read(&r.Block, records)
 	for k, i := range records {
-		score, weight, rate := s.factor*r.dot(k, s.w)+s.wb*b, s.weight(int(i)), 1/(s.lambda*s.clock)
-		s.seen[i], s.change[i] = score, score-s.seen[i]
+		score := s.factor*r.dot(k, s.w) + s.wb*b
+		weight := s.weight(int(i))
+		rate := 1 / (s.lambda * s.clock)
+		previous := s.seen[i]
+		s.seen[i] = score
+		s.change[i] = score - previous
 		g := weight * s.loss.slope(score, s.labels[i])
 		if isSquared { // a longer step would carry the score past the label, and such steps diverge
 			g /= max(1, 2*rate*weight*(s.squares[i]+biasRate*b*b))
 		}
 		s.factor *= 1 - s.lambda*rate
 		s.wb = max(0, 1-s.lambda*biasRate*rate)*s.wb - biasRate*rate*g*b
-		if s.clock++; g != 0 {
+		s.clock++
+		if g != 0 {
 			r.addTo(k, s.w, -rate*g/s.factor)
 		}
 	}
@@ -71,7 +82,8 @@ func (s *sgd[T]) diagnose(info *Info) bool {
 func (s *sgd[T]) keepBetter(r *Result) {
 	if s.start != nil && s.start.Objective < r.Info.Objective {
 		clear(s.w)
-		if copy(s.w, s.Model); s.multiplier > 0 {
+		copy(s.w, s.Model)
+		if s.multiplier > 0 {
 			s.wb = s.Bias / s.multiplier
 		}
 		s.evaluate(&r.Info, nil, nil)

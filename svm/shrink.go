@@ -18,14 +18,17 @@ type shrinking struct {
 // keepUnlessHeld appends record to list, unless its margin holds its dual variable at a bound.
 // The choice is hard to predict, so it is made without a branch.
 func (s *shrinking) keepUnlessHeld(list []int32, record int32, a, margin float64) []int32 {
-	held := kernel.Bit(a == s.low)&kernel.Bit(margin > 1+s.reach) | kernel.Bit(a == s.high)&kernel.Bit(margin < 1-s.reach)
-	return append(list, record)[:len(list)+1-held]
+	heldLow := kernel.Bit(a == s.low) & kernel.Bit(margin > 1+s.reach)
+	heldHigh := kernel.Bit(a == s.high) & kernel.Bit(margin < 1-s.reach)
+	return append(list, record)[:len(list)+1-(heldLow|heldHigh)]
 }
 
 func (s *sdca[T]) firstPass(fresh bool) []int32 {
 	const reachInDrifts = 0.05
-	s.active, s.moving = s.active[:0], s.moving[:0]
-	if s.reach = math.Inf(1); !fresh {
+	s.active = s.active[:0]
+	s.moving = s.moving[:0]
+	s.reach = math.Inf(1)
+	if !fresh {
 		return s.all
 	}
 	if s.Loss == Logistic {
@@ -55,7 +58,8 @@ func (s *sdca[T]) largestGaps() []int32 {
 	}
 	least := shareOfMean * sum / float64(len(s.gaps))
 	for i, gap := range s.gaps {
-		s.active = append(s.active, int32(i))[:len(s.active)+kernel.Bit(gap >= least)]
+		keep := kernel.Bit(gap >= least) // hard to predict, so made without a branch
+		s.active = append(s.active, int32(i))[:len(s.active)+keep]
 	}
 	return s.active
 }

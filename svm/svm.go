@@ -11,8 +11,6 @@ package svm
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"math/bits"
 	"time"
 
@@ -45,7 +43,9 @@ type solver interface {
 // Train learns a linear model from the rows of x and their labels, which are −1 or +1.
 // With solver None it only evaluates Options.Model; labels may then be nil and lambda zero.
 // If ctx is cancelled, Train returns the model so far with the context's error.
-func Train[T dataset.Float](ctx context.Context, x dataset.Matrix[T], labels []float64, lambda float64, options Options) (*Result, error) {
+func Train[T dataset.Float](
+	ctx context.Context, x dataset.Matrix[T], labels []float64, lambda float64, options Options,
+) (*Result, error) {
 	began := time.Now()
 	p, err := newProblem(x, labels, lambda, options)
 	if err != nil {
@@ -54,72 +54,108 @@ func Train[T dataset.Float](ctx context.Context, x dataset.Matrix[T], labels []f
 	defer p.pool.Close()
 	p.logSettings()
 
-	r := &Result{Info: Info{Solver: p.Solver, Lambda: lambda, BiasMultiplier: p.multiplier}}
-	diagnose := func(measure func(*Info) bool, iteration int64) error {
-		r.Converged = measure(&r.Info)
-		r.Info.Iteration, r.Info.Epoch = iteration, float64(iteration)/float64(len(p.scores))
-		r.Info.ElapsedTime = time.Since(began).Seconds()
-		if math.IsNaN(r.Info.Objective) || math.IsInf(r.Info.Objective, 0) {
-			return errOverflow
-		}
-		p.logf(2, "%s", r.Info)
-		if p.DiagnosticFunction != nil {
-			p.DiagnosticFunction(r.Info)
-		}
-		return nil
-	}
-
+	result := &Result{Info: Info{Solver: p.Solver, Lambda: lambda, BiasMultiplier: p.multiplier}}
+	r := &run[T]{problem: p, result: result, began: began}
 	switch p.Solver {
 	case None:
-		err = diagnose(func(info *Info) bool { p.evaluate(info, nil, nil); return true }, 0)
+		p.evaluate(&result.Info, nil, nil)
+		result.Converged = true
+		err = r.report(0)
 	case SDCA:
 		s := newSDCA(p)
-		err, r.Dual = p.iterate(ctx, s, r, diagnose), s.dual
+		err = r.iterate(ctx, s)
+		result.Dual = s.dual
 	case SGD:
 		s := newSGD(p)
-		err = p.iterate(ctx, s, r, diagnose)
-		s.keepBetter(r)
+		err = r.iterate(ctx, s)
+		s.keepBetter(result)
 	}
 	if errors.Is(err, errOverflow) {
 		return nil, err
 	}
-	r.W, r.B, r.Scores = p.w, r.Info.Bias, p.scores
-	p.logf(1, "%s: %s", map[bool]string{true: "converged", false: "out of iterations"}[r.Converged], r.Info)
-	return r, err
+	result.W = p.w
+	result.B = result.Info.Bias
+	result.Scores = p.scores
+	p.logOutcome(result)
+	return result, err
+}
+
+// run is the state of one call of Train.
+type run[T dataset.Float] struct {
+	*problem[T]
+	result  *Result
+	began   time.Time
+	pending []int32 // what is left of the pass at hand
 }
 
 var errOverflow = errors.New("the objective is too large for float64; scale down the data or the weights, or raise lambda")
 
 // iterate runs epochs of N iterations, each made of shuffled passes over the records that the solver names.
-func (p *problem[T]) iterate(ctx context.Context, s solver, r *Result, diagnose func(func(*Info) bool, int64) error) error {
-	const blockRows = 32
-	var pending []int32
-	n := int64(len(p.scores))
-	for done, diagnosed := int64(0), int64(-1); ; {
+func (r *run[T]) iterate(ctx context.Context, s solver) error {
+	const cancelEvery = 1 << 14 // iterations between looks at ctx
+	n := int64(len(r.scores))
+	var done int64
+	fresh := false // the scores are those of the model
+	for {
 		if done%n == 0 {
-			pending = p.shuffle(s.firstPass(diagnosed == done))
+			r.pending = r.shuffle(s.firstPass(fresh))
 		}
-		stop := done + min(n-done%n, p.DiagnosticFrequency-done%p.DiagnosticFrequency, p.MaxNumIterations-done, 1<<14)
-		for done < stop {
-			if len(pending) == 0 {
-				pending = p.shuffle(s.nextPass())
-			}
-			if len(pending) == 0 {
-				done = stop
-			}
-			count := min(int64(len(pending)), stop-done, blockRows)
-			s.visit(pending[:count])
-			pending, done = pending[count:], done+count
+		toEpoch := n - done%n
+		toDiagnostic := r.DiagnosticFrequency - done%r.DiagnosticFrequency
+		count := min(toEpoch, toDiagnostic, r.MaxNumIterations-done, cancelEvery)
+		r.advance(s, count)
+		done += count
+		fresh = false
+
+		last := done == r.MaxNumIterations
+		due := last || count == toDiagnostic || ctx.Err() != nil
+		if !due {
+			continue
 		}
-		if last := done == p.MaxNumIterations; last || done%p.DiagnosticFrequency == 0 || ctx.Err() != nil {
-			if err := diagnose(s.diagnose, done); err != nil || r.Converged || last {
-				return err
-			}
-			if diagnosed = done; ctx.Err() != nil {
-				return context.Cause(ctx)
-			}
+		r.result.Converged = s.diagnose(&r.result.Info)
+		fresh = true
+		if err := r.report(done); err != nil {
+			return err
+		}
+		if r.result.Converged || last {
+			return nil
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 	}
+}
+
+// advance spends count iterations of an epoch. It skips those for which the solver names no records.
+func (r *run[T]) advance(s solver, count int64) {
+	for count > 0 {
+		if len(r.pending) == 0 {
+			r.pending = r.shuffle(s.nextPass())
+		}
+		if len(r.pending) == 0 {
+			return
+		}
+		size := min(int64(len(r.pending)), count, blockRows)
+		s.visit(r.pending[:size])
+		r.pending = r.pending[size:]
+		count -= size
+	}
+}
+
+// report completes the Info of a diagnostic, and passes it to the log and the caller.
+func (r *run[T]) report(iteration int64) error {
+	info := &r.result.Info
+	info.Iteration = iteration
+	info.Epoch = float64(iteration) / float64(len(r.scores))
+	info.ElapsedTime = time.Since(r.began).Seconds()
+	if !isFinite(info.Objective) {
+		return errOverflow
+	}
+	r.logf(2, "%s", *info)
+	if r.DiagnosticFunction != nil {
+		r.DiagnosticFunction(*info)
+	}
+	return nil
 }
 
 // shuffle is Fisher and Yates's, with the bias of at most 2⁻³³ that skipping rejection leaves.
@@ -129,16 +165,4 @@ func (p *problem[T]) shuffle(records []int32) []int32 {
 		records[i], records[j] = records[j], records[i]
 	}
 	return records
-}
-
-func (p *problem[T]) logSettings() {
-	shape := p.x.Shape()
-	p.logf(1, "%d records, %d features; solver %s, loss %s, lambda %g, epsilon %g, maxNumIterations %d, diagnosticFrequency %d, biasMultiplier %g, biasLearningRate %g, weighted %t",
-		shape.Rows, shape.Cols, p.Solver, p.Loss, p.lambda, p.Epsilon, p.MaxNumIterations, p.DiagnosticFrequency, p.multiplier, *p.BiasLearningRate, p.Weights != nil)
-}
-
-func (p *problem[T]) logf(level int, format string, args ...any) {
-	if p.Verbose >= level {
-		_, _ = fmt.Fprintf(p.Log, "svm: "+format+"\n", args...) // a log that fails is no reason to stop training
-	}
 }

@@ -26,12 +26,26 @@ func blobs(t testing.TB, records int) (x *dataset.Stored[float64], values, label
 	t.Helper()
 	random := rand.New(rand.NewPCG(7, 7))
 	for i := range records {
-		labels = append(labels, float64(1-2*min(i%3, 1)))
+		label := -1.0
+		if i%3 == 0 {
+			label = 1
+		}
+		labels = append(labels, label)
 		for range width {
-			values = append(values, float64(float32(0.15*labels[i]+0.2+random.NormFloat64()/2))*float64(min(random.IntN(3), 1)))
+			value := float32(0.15*label + 0.2 + random.NormFloat64()/2) // so that a float32 matrix can hold the same data
+			if random.IntN(3) == 0 {
+				value = 0
+			}
+			values = append(values, float64(value))
 		}
 	}
 	return Must(dataset.NewDense(records, width, values))(t), values, labels
+}
+
+// train is Train for a run that must succeed.
+func train[T dataset.Float](t *testing.T, x dataset.Matrix[T], labels []float64, lambda float64, o Options) *Result {
+	t.Helper()
+	return Must(Train(t.Context(), x, labels, lambda, o))(t)
 }
 
 func sameModel(t *testing.T, got, want *Result, tolerance float64) {
@@ -44,7 +58,8 @@ func sameModel(t *testing.T, got, want *Result, tolerance float64) {
 
 func TestSquaredLossByHand(t *testing.T) {
 	// λ/2·w² + (1 − 2w)² is least at w = 4/(8 + λ).
-	r := Must(Train(t.Context(), Must(dataset.NewDense(1, 1, []float32{2}))(t), []float64{1}, 2, Options{Loss: "L2", BiasMultiplier: new(0.0)}))(t)
+	x := Must(dataset.NewDense(1, 1, []float32{2}))(t)
+	r := train(t, x, []float64{1}, 2, Options{Loss: "L2", BiasMultiplier: new(0.0)})
 	Near(t, "w", r.W[0], 0.4, 1e-12)
 	Near(t, "the objective", r.Info.Objective, 0.2, 1e-12)
 	Equal(t, "iterations", r.Info.Iteration, 1)
@@ -53,7 +68,8 @@ func TestSquaredLossByHand(t *testing.T) {
 
 func TestSGDByHand(t *testing.T) {
 	// t₀ = 2 and η = 1, so w = 2 and b = 0.5. Then the margin is met, and η = 2/3 only shrinks them.
-	r := Must(Train(t.Context(), Must(dataset.NewDense(1, 1, []float64{2}))(t), []float64{1}, 0.5, Options{Solver: SGD, MaxNumIterations: 2, DiagnosticFrequency: 2}))(t)
+	x := Must(dataset.NewDense(1, 1, []float64{2}))(t)
+	r := train(t, x, []float64{1}, 0.5, Options{Solver: SGD, MaxNumIterations: 2, DiagnosticFrequency: 2})
 	Near(t, "w", r.W[0], 2*(1-1.0/3), 1e-12)
 	Near(t, "b", r.B, 0.5*(1-1.0/6), 1e-12)
 	Near(t, "the score variation", r.Info.ScoreVariation, 4.5, 1e-12)
@@ -64,16 +80,26 @@ func TestGapIsNeverNegativeAndBoundsTheError(t *testing.T) {
 	weights := slices.Repeat([]float64{2.7, 0.3, 0, 1.1}, 75) // VLFeat's weighted L1 gives NaN
 	for _, loss := range allLosses {
 		var trace []Info
-		r := Must(Train(t.Context(), x, labels, 0.01, Options{Loss: loss, Weights: weights, Epsilon: 1e-10, MaxNumIterations: 1e7, DiagnosticFunction: func(i Info) { trace = append(trace, i) }}))(t)
+		r := train(t, x, labels, 0.01, Options{
+			Loss:               loss,
+			Weights:            weights,
+			Epsilon:            1e-10,
+			MaxNumIterations:   1e7,
+			DiagnosticFunction: func(i Info) { trace = append(trace, i) },
+		})
 		Equal(t, string(loss)+" converged", r.Converged, true)
 		for k, i := range trace {
-			if i.Objective-i.DualObjective < -1e-13 || i.Objective-r.Info.Objective > i.DualityGap+1e-13 || k > 0 && i.DualObjective < trace[k-1].DualObjective-1e-13 {
+			const rounding = 1e-13
+			negativeGap := i.Objective-i.DualObjective < -rounding
+			errorAboveGap := i.Objective-r.Info.Objective > i.DualityGap+rounding
+			dualFell := k > 0 && i.DualObjective < trace[k-1].DualObjective-rounding
+			if negativeGap || errorAboveGap || dualFell {
 				t.Fatalf("%s, diagnostic %d: %v", loss, k, i)
 			}
 		}
 		Equal(t, "a record of weight 0 is scored", r.Scores[2] != 0, true)
 
-		sgd := Must(Train(t.Context(), x, labels, 0.01, Options{Solver: SGD, Loss: loss, Weights: weights, Epsilon: 1e-9, MaxNumIterations: 300_000}))(t)
+		sgd := train(t, x, labels, 0.01, Options{Solver: SGD, Loss: loss, Weights: weights, Epsilon: 1e-9, MaxNumIterations: 300_000})
 		Near(t, string(loss)+" by SGD", sgd.Info.Objective, r.Info.Objective, 1e-3) // VLFeat's diverges for HINGE2 and L2
 		Near(t, "its bias", sgd.B, r.B, 0.05)
 	}
@@ -81,10 +107,15 @@ func TestGapIsNeverNegativeAndBoundsTheError(t *testing.T) {
 
 func TestStorageAndThreadsDoNotMatter(t *testing.T) {
 	dense, values, labels := blobs(t, 5000)
-	offsets, index, kept, narrow := []int{0}, []int32(nil), []float64(nil), []float32(nil)
+	offsets := []int{0}
+	var index []int32
+	var kept []float64
+	var narrow []float32
 	for at, v := range values {
-		if narrow = append(narrow, float32(v)); v != 0 {
-			index, kept = append(index, int32(at%width)), append(kept, v)
+		narrow = append(narrow, float32(v))
+		if v != 0 {
+			index = append(index, int32(at%width))
+			kept = append(kept, v)
 		}
 		if at%width == width-1 {
 			offsets = append(offsets, len(index))
@@ -93,16 +124,17 @@ func TestStorageAndThreadsDoNotMatter(t *testing.T) {
 	sparse := Must(dataset.NewSparse(width, offsets, index, kept))(t)
 	for _, solver := range []Solver{SDCA, SGD} {
 		o := Options{Solver: solver, MaxNumIterations: 12_000, Threads: 1}
-		want := Must(Train(t.Context(), dense, labels, 0.01, o))(t)
+		want := train(t, dense, labels, 0.01, o)
 		o.Threads = 3
-		sameModel(t, Must(Train(t.Context(), dense, labels, 0.01, o))(t), want, 0)
-		sameModel(t, Must(Train(t.Context(), sparse, labels, 0.01, o))(t), want, 1e-9)
-		sameModel(t, Must(Train(t.Context(), Must(dataset.NewDense(5000, width, narrow))(t), labels, 0.01, o))(t), want, 0)
+		sameModel(t, train(t, dense, labels, 0.01, o), want, 0)
+		sameModel(t, train(t, sparse, labels, 0.01, o), want, 1e-9)
+		sameModel(t, train(t, Must(dataset.NewDense(5000, width, narrow))(t), labels, 0.01, o), want, 0)
 
 		mapped := Must(dataset.NewKernelMapped(dense, dataset.KernelMap{}))(t)
-		want = Must(Train(t.Context(), dataset.Store(mapped), labels, 0.01, o))(t)
-		sameModel(t, Must(Train(t.Context(), mapped, labels, 0.01, o))(t), want, 0)
-		sameModel(t, Must(Train(t.Context(), Must(dataset.NewKernelMapped(sparse, dataset.KernelMap{}))(t), labels, 0.01, o))(t), want, 1e-9)
+		want = train(t, dataset.Store(mapped), labels, 0.01, o)
+		sameModel(t, train(t, mapped, labels, 0.01, o), want, 0)
+		mappedSparse := Must(dataset.NewKernelMapped(sparse, dataset.KernelMap{}))(t)
+		sameModel(t, train(t, mappedSparse, labels, 0.01, o), want, 1e-9)
 	}
 }
 
@@ -112,9 +144,9 @@ func TestWholeWeightsEqualRepeatedRecords(t *testing.T) {
 	weights := append(slices.Repeat([]float64{3}, 20), slices.Repeat([]float64{1}, 40)...)
 	for _, loss := range allLosses {
 		o := Options{Loss: loss, Epsilon: 1e-13, MaxNumIterations: 1e7}
-		want := Must(Train(t.Context(), repeated, slices.Concat(labels, labels[:20], labels[:20]), 0.1*60/100, o))(t)
+		want := train(t, repeated, slices.Concat(labels, labels[:20], labels[:20]), 0.1*60/100, o)
 		o.Weights = weights
-		sameModel(t, Must(Train(t.Context(), x, labels, 0.1, o))(t), want, 1e-5)
+		sameModel(t, train(t, x, labels, 0.1, o), want, 1e-5)
 	}
 }
 
@@ -123,10 +155,16 @@ func TestLogisticStepSolvesItsEquation(t *testing.T) {
 	Near(t, "the step where VLFeat gives 0", logistic{}.step(0, 6, 1, 1), 0.00246655, 5e-9)
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 20_000 {
-		old, s, q := float64(random.IntN(3))/2*math.Pow(random.Float64(), float64(8*random.IntN(2))), random.NormFloat64()*math.Exp(2*random.NormFloat64()), math.Exp(5*random.NormFloat64())
+		old := float64(random.IntN(3)) / 2 // at a bound, or between them
+		if random.IntN(2) == 1 {
+			old *= math.Pow(random.Float64(), 8) // close to zero
+		}
+		s := random.NormFloat64() * math.Exp(2*random.NormFloat64())
+		q := math.Exp(5 * random.NormFloat64())
 		low, high := -800.0, 800.0
 		for range 70 {
-			if z := (low + high) / 2; z+s+q*(metric.Sigmoid(z)-old) > 0 {
+			z := (low + high) / 2
+			if z+s+q*(metric.Sigmoid(z)-old) > 0 {
 				high = z
 			} else {
 				low = z
@@ -140,31 +178,48 @@ func TestLogisticStepSolvesItsEquation(t *testing.T) {
 
 func TestSolverNoneEvaluates(t *testing.T) {
 	calls := 0
-	r := Must(Train(t.Context(), Must(dataset.NewDense(2, 2, []float64{1, 2, 3, 4}))(t), nil, 0,
-		Options{Solver: "NONE", Model: []float64{1, -1}, Bias: 0.5, BiasMultiplier: new(10.0), DiagnosticFunction: func(Info) { calls++ }}))(t)
-	Equal(t, "the outcome", fmt.Sprint(r.W, r.B, r.Scores, r.Info.Iteration, r.Info.Epoch, r.Info.Loss, calls), "[1 -1] 0.5 [-0.5 -0.5] 0 0 1 1")
+	x := Must(dataset.NewDense(2, 2, []float64{1, 2, 3, 4}))(t)
+	r := train(t, x, nil, 0, Options{
+		Solver:             "NONE",
+		Model:              []float64{1, -1},
+		Bias:               0.5,
+		BiasMultiplier:     new(10.0),
+		DiagnosticFunction: func(Info) { calls++ },
+	})
+	Equal(t, "the model", fmt.Sprint(r.W, r.B), "[1 -1] 0.5")
+	Equal(t, "the scores", fmt.Sprint(r.Scores), "[-0.5 -0.5]")
+	Equal(t, "iterations", r.Info.Iteration, 0)
+	Equal(t, "epochs", r.Info.Epoch, 0)
+	Equal(t, "the loss", r.Info.Loss, 1)
+	Equal(t, "diagnostics", calls, 1)
 }
 
 func TestWarmStartsLoseNothing(t *testing.T) {
 	x, _, labels := blobs(t, 300)
-	best := Must(Train(t.Context(), x, labels, 0.01, Options{Epsilon: 1e-9, MaxNumIterations: 1e7}))(t)
+	best := train(t, x, labels, 0.01, Options{Epsilon: 1e-9, MaxNumIterations: 1e7})
 	var last Info
 	o := Options{Solver: SGD, Model: best.W, Bias: best.B, MaxNumIterations: 300, DiagnosticFunction: func(i Info) { last = i }}
-	sameModel(t, Must(Train(t.Context(), x, labels, 0.01, o))(t), best, 0)
+	sameModel(t, train(t, x, labels, 0.01, o), best, 0)
 	Equal(t, "restarting the rate does harm", last.Objective > best.Info.Objective+0.01, true)
 	o.StartingIteration = 30_000
-	Must(Train(t.Context(), x, labels, 0.01, o))(t)
+	train(t, x, labels, 0.01, o)
 	Near(t, "the objective when the rate resumes", last.Objective, best.Info.Objective, 1e-3)
-	Equal(t, "epochs from the dual optimum", Must(Train(t.Context(), x, labels, 0.01, Options{Dual: best.Dual, Epsilon: 1e-6}))(t).Info.Epoch, 1)
+	resumed := train(t, x, labels, 0.01, Options{Dual: best.Dual, Epsilon: 1e-6})
+	Equal(t, "epochs from the dual optimum", resumed.Info.Epoch, 1)
 }
 
 func TestLimitsAndDiagnostics(t *testing.T) {
 	x, _, labels := blobs(t, 300)
 	var at []int64
 	var log bytes.Buffer
-	r := Must(Train(t.Context(), x, labels, 1e-3, Options{
-		Solver: SGD, MaxNumIterations: 250, DiagnosticFrequency: 100, Verbose: 2, Log: &log, DiagnosticFunction: func(i Info) { at = append(at, i.Iteration) },
-	}))(t)
+	r := train(t, x, labels, 1e-3, Options{
+		Solver:              SGD,
+		MaxNumIterations:    250,
+		DiagnosticFrequency: 100,
+		Verbose:             2,
+		Log:                 &log,
+		DiagnosticFunction:  func(i Info) { at = append(at, i.Iteration) },
+	})
 	Equal(t, "the diagnostics", fmt.Sprint(at, r.Converged, r.Info.ScoreVariation), "[100 200 250] false +Inf")
 	Equal(t, "log lines", strings.Count(log.String(), "\n"), 5)
 	Equal(t, "the status is logged", strings.Contains(log.String(), "out of iterations"), true)
@@ -186,10 +241,16 @@ func TestBadInputIsNamed(t *testing.T) {
 		lambda float64
 		Options
 	}{
-		"labels: record 2 has 0": {[]float64{1, 0}, 1, Options{}}, "labels has 1 values": {y[:1], 1, Options{}}, "lambda is 0": {y, 0, Options{Solver: SGD}},
-		"Weights: record 2": {y, 1, Options{Weights: y}}, "Model has 2": {y, 1, Options{Solver: SGD, Model: y}}, "cannot start": {y, 1, Options{Bias: 1}},
-		"BiasMultiplier above 0": {y, 1, Options{Solver: None, Bias: 1, BiasMultiplier: new(0.0)}}, "MaxNumIterations": {y, 1, Options{MaxNumIterations: -1}},
-		"DiagnosticFrequency": {y, 1, Options{DiagnosticFrequency: -1}}, `loss "huber"`: {y, 1, Options{Loss: "huber"}},
+		"labels: record 2 has 0": {labels: []float64{1, 0}, lambda: 1},
+		"labels has 1 values":    {labels: y[:1], lambda: 1},
+		"lambda is 0":            {labels: y, lambda: 0, Options: Options{Solver: SGD}},
+		"Weights: record 2":      {labels: y, lambda: 1, Options: Options{Weights: y}},
+		"Model has 2":            {labels: y, lambda: 1, Options: Options{Solver: SGD, Model: y}},
+		"cannot start":           {labels: y, lambda: 1, Options: Options{Bias: 1}},
+		"BiasMultiplier above 0": {labels: y, lambda: 1, Options: Options{Solver: None, Bias: 1, BiasMultiplier: new(0.0)}},
+		"MaxNumIterations":       {labels: y, lambda: 1, Options: Options{MaxNumIterations: -1}},
+		"DiagnosticFrequency":    {labels: y, lambda: 1, Options: Options{DiagnosticFrequency: -1}},
+		`loss "huber"`:           {labels: y, lambda: 1, Options: Options{Loss: "huber"}},
 	} {
 		_, err := Train(t.Context(), x, c.labels, c.lambda, c.Options)
 		Fails(t, err, want)
@@ -205,17 +266,27 @@ func TestNoInputYieldsANaNModel(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		x := Must(dataset.NewDense(3, 2, rapid.SliceOfN(size, 6, 6).Draw(r, "x")))(t)
 		result, err := Train(t.Context(), x, []float64{1, -1, 1}, size.Draw(r, "lambda"), Options{
-			Solver: rapid.SampledFrom([]Solver{SDCA, SGD}).Draw(r, "solver"), Loss: rapid.SampledFrom(allLosses).Draw(r, "loss"), MaxNumIterations: 30,
-			BiasMultiplier: new(size.Draw(r, "B")), BiasLearningRate: new(size.Draw(r, "rate")), Weights: rapid.SliceOfN(size, 3, 3).Draw(r, "weights"),
+			Solver:           rapid.SampledFrom([]Solver{SDCA, SGD}).Draw(r, "solver"),
+			Loss:             rapid.SampledFrom(allLosses).Draw(r, "loss"),
+			MaxNumIterations: 30,
+			BiasMultiplier:   new(size.Draw(r, "B")),
+			BiasLearningRate: new(size.Draw(r, "rate")),
+			Weights:          rapid.SliceOfN(size, 3, 3).Draw(r, "weights"),
 		})
-		if err == nil {
-			if trained++; slices.ContainsFunc(slices.Concat(result.W, result.Scores, []float64{result.B, result.Info.DualityGap}), math.IsNaN) {
-				r.Fatalf("%+v", result)
-			}
+		if err != nil {
+			return
+		}
+		trained++
+		numbers := slices.Concat(result.W, result.Scores, []float64{result.B, result.Info.DualityGap})
+		if slices.ContainsFunc(numbers, math.IsNaN) {
+			r.Fatalf("%+v", result)
 		}
 	})
 	Equal(t, "some runs trained", trained > 0, true)
 	zero := Must(dataset.NewDense(2, 1, []float64{0, 1}))(t)
-	Equal(t, "q = 0 converges", Must(Train(t.Context(), zero, []float64{1, -1}, 1, Options{BiasMultiplier: new(0.0)}))(t).Converged, true)
-	Equal(t, "b is finite", isFinite(Must(Train(t.Context(), zero, []float64{1, -1}, 1, Options{Solver: SGD, BiasLearningRate: new(2.0)}))(t).B), true)
+	labels := []float64{1, -1}
+	noBias := train(t, zero, labels, 1, Options{BiasMultiplier: new(0.0)})
+	Equal(t, "q = 0 converges", noBias.Converged, true)
+	fastBias := train(t, zero, labels, 1, Options{Solver: SGD, BiasLearningRate: new(2.0)})
+	Equal(t, "b is finite", isFinite(fastBias.B), true)
 }
