@@ -9,14 +9,16 @@ import (
 // process ends, however that comes. Windows removes no file that is open, so there only Close removes it.
 type File struct {
 	*os.File
-	named bool
+	named bool // it could not be removed while open
 }
 
 // folder is not /tmp on Linux, which is often memory.
 func folder() string {
 	const onDisk = "/var/tmp"
-	if _, err := os.Stat(onDisk); err == nil && runtime.GOOS == "linux" && os.Getenv("TMPDIR") == "" {
-		return onDisk
+	if runtime.GOOS == "linux" && os.Getenv("TMPDIR") == "" {
+		if _, err := os.Stat(onDisk); err == nil {
+			return onDisk
+		}
 	}
 	return os.TempDir()
 }
@@ -27,20 +29,25 @@ func Create() (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{file, os.Remove(file.Name()) != nil}, nil
+	removeErr := os.Remove(file.Name())
+	return &File{File: file, named: removeErr != nil}, nil
 }
 
 // Close removes the file.
 func (f *File) Close() {
-	if f.File.Close(); f.named {
+	f.File.Close()
+	if f.named {
 		os.Remove(f.Name())
 	}
 }
 
 // fill claims a file's blocks by writing them.
-func fill(file *os.File, size int) (err error) {
-	for zeros := make([]byte, 1<<20); size > 0 && err == nil; size -= len(zeros) {
-		_, err = file.Write(zeros[:min(size, len(zeros))])
+func fill(file *os.File, size int) error {
+	zeros := make([]byte, 1<<20)
+	for left := size; left > 0; left -= len(zeros) {
+		if _, err := file.Write(zeros[:min(left, len(zeros))]); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

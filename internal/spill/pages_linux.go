@@ -2,6 +2,7 @@ package spill
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"strconv"
 	"time"
@@ -12,11 +13,11 @@ import (
 
 func allocate(file *os.File, size int) error {
 	for {
-		switch err := unix.Fallocate(int(file.Fd()), 0, 0, int64(size)); err {
-		case unix.EINTR:
-		case unix.EOPNOTSUPP:
+		err := unix.Fallocate(int(file.Fd()), 0, 0, int64(size))
+		if errors.Is(err, unix.EOPNOTSUPP) {
 			return fill(file, size)
-		default:
+		}
+		if !errors.Is(err, unix.EINTR) {
 			return err
 		}
 	}
@@ -24,19 +25,23 @@ func allocate(file *os.File, size int) error {
 
 // Fetch starts to read the pages of a spilled array. Scattered ones then arrive together, and without their neighbours.
 func Fetch[T any](values []T) {
-	if len(values) > 0 {
-		start := uintptr(unsafe.Pointer(&values[0]))
-		within := start % uintptr(os.Getpagesize())
-		_, _, _ = unix.Syscall(unix.SYS_MADVISE, start-within, within+uintptr(len(bytesOf(values))), unix.MADV_WILLNEED) // a refusal only costs speed
+	if len(values) == 0 {
+		return
 	}
+	start := uintptr(unsafe.Pointer(&values[0]))
+	within := start % uintptr(os.Getpagesize())
+	size := within + uintptr(len(bytesOf(values)))
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start-within, size, unix.MADV_WILLNEED) // a refusal only costs speed
 }
 
 const trimEvery = 2 * time.Millisecond
 
 func (s *Space) watch() {
-	for tick := time.Tick(trimEvery); ; s.Trim() {
+	tick := time.Tick(trimEvery)
+	for {
 		select {
 		case <-tick:
+			s.Trim()
 		case <-s.stop:
 			return
 		}
@@ -47,24 +52,40 @@ func (s *Space) watch() {
 // leaves of it, so that the process stays within it on a machine with more.
 // Loops that touch pages faster than a timer fires call it too.
 func (s *Space) Trim() {
-	if !s.Spilled() {
+	if !s.Spilled() || !s.claimTrim() {
 		return
 	}
-	if now, last := time.Now().UnixNano(), s.trimmed.Load(); now-last < int64(trimEvery/2) || !s.trimmed.CompareAndSwap(last, now) {
+	const program = 24 << 20 // the executable's own pages, which count as a file's
+	heap, files := resident()
+	room := min(s.limit/4, s.limit/4*3-heap-program)
+	if files <= program+max(room, s.limit/16) {
 		return
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, r := range s.regions {
+		_ = unix.Madvise(r.memory, unix.MADV_DONTNEED) // a shared mapping loses nothing by it
+	}
+}
+
+// claimTrim reports whether a look is due, to only one of the goroutines that ask.
+func (s *Space) claimTrim() bool {
+	now := time.Now().UnixNano()
+	last := s.trimmed.Load()
+	if now-last < int64(trimEvery/2) {
+		return false
+	}
+	return s.trimmed.CompareAndSwap(last, now)
+}
+
+// resident returns the bytes that the process has in memory: its own, and those of files. Both are 0 if unknown.
+func resident() (heap, files int) {
 	statm, _ := os.ReadFile("/proc/self/statm") // its second and third numbers are the resident pages: all, and those of files
-	if fields := bytes.Fields(statm); len(fields) > 2 {
-		const program = 24 << 20
-		all, _ := strconv.Atoi(string(fields[1]))
-		files, _ := strconv.Atoi(string(fields[2]))
-		room := min(s.limit/4, s.limit/4*3-(all-files)*os.Getpagesize()-program)
-		if files*os.Getpagesize() > program+max(room, s.limit/16) {
-			s.mutex.Lock()
-			defer s.mutex.Unlock()
-			for _, r := range s.regions {
-				_ = unix.Madvise(r.memory, unix.MADV_DONTNEED) // a shared mapping loses nothing by it
-			}
-		}
+	fields := bytes.Fields(statm)
+	if len(fields) < 3 {
+		return 0, 0
 	}
+	allPages, _ := strconv.Atoi(string(fields[1]))
+	filePages, _ := strconv.Atoi(string(fields[2]))
+	return (allPages - filePages) * os.Getpagesize(), filePages * os.Getpagesize()
 }

@@ -13,12 +13,14 @@ type Shelf struct {
 	total  int
 }
 
+// claim reserves size bytes. A new region is a quarter of what the shelf holds, so there are few files.
 func (h *Shelf) claim(s *Space, size int) (r *region, at int, err error) {
 	const alignment, smallest, largest = 64, 1 << 20, 1 << 30
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if h.region == nil || h.used+size > len(h.region.memory) {
-		h.region, err = s.newRegion(max(size, min(max(h.total/4, smallest), largest)))
+		growth := min(max(h.total/4, smallest), largest)
+		h.region, err = s.newRegion(max(size, growth))
 		if err != nil {
 			return nil, 0, err
 		}

@@ -10,13 +10,10 @@ import (
 	"errors"
 	"math"
 	"os"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"example.com/rarebit/internal/fault"
-	"example.com/rarebit/internal/kernel"
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/edsrzf/mmap-go"
 )
@@ -46,7 +43,8 @@ func New(limit int) *Space {
 	if limit <= 0 {
 		machine, _ := memlimit.FromSystem() // zero if it is unknown
 		container, _ := memlimit.FromCgroup()
-		limit = int(min(cmp.Or(machine, Unlimited), cmp.Or(container, Unlimited), Unlimited) / 4 * 3)
+		allowed := min(cmp.Or(machine, Unlimited), cmp.Or(container, Unlimited), Unlimited)
+		limit = int(allowed / 4 * 3)
 	}
 	return &Space{limit: limit, regions: map[*byte]*region{}, stop: make(chan struct{})}
 }
@@ -61,7 +59,8 @@ func (s *Space) Limit() int {
 
 // Spill makes later arrays go to the disk.
 func (s *Space) Spill() {
-	if !s.spilled.Swap(true) {
+	already := s.spilled.Swap(true)
+	if !already {
 		go s.watch()
 	}
 }
@@ -112,57 +111,4 @@ func (s *Space) newRegion(size int) (*region, error) {
 	defer s.mutex.Unlock()
 	s.regions[&r.memory[0]] = r
 	return r, nil
-}
-
-func bytesOf[T any](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T))))
-}
-
-// Make returns n zeros: in a file if s has spilled and they are not few, and otherwise in memory.
-func Make[T any](s *Space, n int) ([]T, error) {
-	size := n * int(unsafe.Sizeof(*new(T)))
-	if !s.Spilled() || size <= s.limit/1024 {
-		return kernel.Large[T](n), nil
-	}
-	r, err := s.newRegion(size)
-	if err != nil {
-		return nil, err
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&r.memory[0])), n), nil
-}
-
-// Map returns f of each item, in an array from Make.
-func Map[A, B any](s *Space, items []A, f func(A) B) ([]B, error) {
-	mapped, err := Make[B](s, len(items))
-	for k := range mapped {
-		mapped[k] = f(items[k])
-	}
-	return mapped, err
-}
-
-// Pick returns the values at the given places. They must not be changed, as a run of places is not copied.
-func Pick[T any](s *Space, values []T, places []int32) ([]T, error) {
-	n := len(places)
-	if n > 0 && int(places[n-1]-places[0]) == n-1 && slices.IsSorted(places) {
-		return values[places[0]:][:n:n], nil
-	}
-	picked, err := Make[T](s, n)
-	for k := range picked {
-		picked[k] = values[places[k]]
-	}
-	return picked, err
-}
-
-// Free removes the file of an array from Make, if it has one. What is freed soon is never written to the disk.
-func Free[T any](s *Space, values []T) {
-	if !s.Spilled() {
-		return
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	start := (*byte)(unsafe.Pointer(unsafe.SliceData(values)))
-	if r := s.regions[start]; r != nil {
-		delete(s.regions, start)
-		r.close()
-	}
 }
