@@ -16,7 +16,8 @@ import (
 // Write replaces the file at path with data, all at once. A device or a pipe is written to, not replaced.
 func Write(path string, data []byte) error {
 	var err error
-	if info, statErr := os.Stat(path); statErr == nil && !info.Mode().IsRegular() {
+	info, statErr := os.Stat(path)
+	if statErr == nil && !info.Mode().IsRegular() {
 		err = os.WriteFile(path, data, 0o600)
 	} else {
 		err = atomic.WriteFile(resolve(path), bytes.NewReader(data))
@@ -42,27 +43,48 @@ func resolve(path string) string {
 // input or another output. Empty names are passed over.
 func Check(outputs []string, inputs ...string) error {
 	for k, path := range outputs {
-		info, err := os.Stat(path)
-		switch {
-		case path == "" || err == nil && !info.Mode().IsRegular() && !info.IsDir():
+		if path == "" {
 			continue
-		case err == nil && info.IsDir():
-			return fmt.Errorf("%s is a folder; name a file", path)
 		}
-		for _, other := range slices.Concat(outputs[:k], inputs) {
-			// In a folder of logs, only a model or a report may be replaced; the reader passes over those.
-			inFolder := err == nil && strings.HasPrefix(resolve(path), resolve(other)+string(filepath.Separator)) && !slices.Contains([]string{".rarebit", ".html"}, filepath.Ext(path))
-			if other != "" && (inFolder || resolve(other) == resolve(path)) {
-				return fmt.Errorf("%s is also an input or another output, and would be overwritten; name another file", path)
-			}
-		}
-		probe, err := os.CreateTemp(filepath.Dir(resolve(path)), ".rarebit-*")
-		if err != nil {
-			return fmt.Errorf("cannot write %s: %w; choose a folder that exists and is writable", path, errors.Unwrap(err))
-		}
-		if err := errors.Join(probe.Close(), os.Remove(probe.Name())); err != nil {
+		if err := checkOutput(path, slices.Concat(outputs[:k], inputs)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func checkOutput(path string, others []string) error {
+	info, err := os.Stat(path)
+	exists := err == nil
+	if exists && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file", path)
+	}
+	if exists && !info.Mode().IsRegular() {
+		return nil // a device or a pipe
+	}
+	for _, other := range others {
+		if other == "" {
+			continue
+		}
+		if resolve(path) == resolve(other) || exists && isLogIn(other, path) {
+			return fmt.Errorf("%s is also an input or another output, and would be overwritten; name another file", path)
+		}
+	}
+	return checkWritable(path)
+}
+
+// isLogIn reports whether a reader of the folder would take the file for a log. It passes over models and reports.
+func isLogIn(folder, path string) bool {
+	inside := strings.HasPrefix(resolve(path), resolve(folder)+string(filepath.Separator))
+	extension := filepath.Ext(path)
+	return inside && extension != ".rarebit" && extension != ".html"
+}
+
+// checkWritable makes and removes a file beside path.
+func checkWritable(path string) error {
+	probe, err := os.CreateTemp(filepath.Dir(resolve(path)), ".rarebit-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w; choose a folder that exists and is writable", path, errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }

@@ -22,7 +22,8 @@ func Printable(text string) string {
 	}
 	var out strings.Builder
 	for _, r := range text {
-		if quoted := strconv.QuoteRuneToASCII(r); isActive(r) {
+		if isActive(r) {
+			quoted := strconv.QuoteRuneToASCII(r)
 			out.WriteString(quoted[1 : len(quoted)-1])
 		} else {
 			out.WriteRune(r)
@@ -35,10 +36,8 @@ func Printable(text string) string {
 // gets an apostrophe in front (OWASP, "CSV Injection"). Plain numbers stay as they are.
 func AppendCell(line []byte, text string) []byte {
 	text = Printable(text)
-	if start := strings.TrimLeft(text, ` "`); start != "" && strings.ContainsRune("=+-@＝＋－＠", []rune(start[:min(len(start), utf8.UTFMax)])[0]) {
-		if _, err := strconv.ParseFloat(text, 64); err != nil && text != "-" {
-			text = "'" + text
-		}
+	if looksLikeFormula(text) {
+		text = "'" + text
 	}
 	if !strings.ContainsAny(text, `,;"`) {
 		return append(line, text...)
@@ -47,7 +46,22 @@ func AppendCell(line []byte, text string) []byte {
 	for _, opener := range []string{"=", "+", "-", "@"} {
 		text = strings.ReplaceAll(text, ";"+opener, ";'"+opener)
 	}
-	return append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+	line = append(line, '"')
+	line = append(line, strings.ReplaceAll(text, `"`, `""`)...)
+	return append(line, '"')
+}
+
+func looksLikeFormula(text string) bool {
+	start := strings.TrimLeft(text, ` "`)
+	if start == "" || text == "-" {
+		return false
+	}
+	first, _ := utf8.DecodeRuneInString(start)
+	if !strings.ContainsRune("=+-@＝＋－＠", first) {
+		return false
+	}
+	_, err := strconv.ParseFloat(text, 64)
+	return err != nil
 }
 
 // JSON is json.Marshal, with the control characters that JSON allows escaped too.

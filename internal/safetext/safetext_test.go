@@ -8,8 +8,16 @@ import (
 
 func TestLogTextStaysText(t *testing.T) {
 	for text, want := range map[string]string{
-		"plain": "plain", "-1.5": "-1.5", "=1+1": "'=1+1", "@x": "'@x", "-2+3": "'-2+3", "\t=x": `\t=x`, `a,"b"`: `"a,""b"""`, "a;=b": `"a;'=b"`,
-		"\x1b[2J\n": `\x1b[2J\n`, "\u202eexe": `\u202eexe`,
+		"plain":     "plain",
+		"-1.5":      "-1.5",
+		"=1+1":      "'=1+1",
+		"@x":        "'@x",
+		"-2+3":      "'-2+3",
+		"\t=x":      `\t=x`,
+		`a,"b"`:     `"a,""b"""`,
+		"a;=b":      `"a;'=b"`,
+		"\x1b[2J\n": `\x1b[2J\n`,
+		"\u202eexe": `\u202eexe`,
 	} {
 		Equal(t, "the cell", string(AppendCell(nil, text)), want)
 	}
