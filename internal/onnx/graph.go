@@ -12,11 +12,18 @@ import (
 type message []byte
 
 func (m message) number(field protowire.Number, n int) message {
-	return protowire.AppendVarint(protowire.AppendTag(m, field, protowire.VarintType), uint64(n))
+	m = protowire.AppendTag(m, field, protowire.VarintType)
+	return protowire.AppendVarint(m, uint64(n))
+}
+
+func (m message) float(field protowire.Number, x float32) message {
+	m = protowire.AppendTag(m, field, protowire.Fixed32Type)
+	return protowire.AppendFixed32(m, math.Float32bits(x))
 }
 
 func (m message) bytes(field protowire.Number, data []byte) message {
-	return protowire.AppendBytes(protowire.AppendTag(m, field, protowire.BytesType), data)
+	m = protowire.AppendTag(m, field, protowire.BytesType)
+	return protowire.AppendBytes(m, data)
 }
 
 func (m message) text(field protowire.Number, texts ...string) message {
@@ -37,24 +44,36 @@ const (
 
 // attribute is an AttributeProto.
 func attribute(name string, value any) message {
-	const typeField = 20
-	m := message{}.text(1, name)
+	const (
+		nameField    = 1
+		intField     = 3
+		floatsField  = 7
+		intsField    = 8
+		stringsField = 9
+		typeField    = 20
+
+		intType     = 2
+		floatsType  = 6
+		intsType    = 7
+		stringsType = 8
+	)
+	m := message{}.text(nameField, name)
 	switch v := value.(type) {
 	case int:
-		return m.number(typeField, 2).number(3, v)
+		return m.number(typeField, intType).number(intField, v)
 	case []string:
-		return m.number(typeField, 8).text(9, v...)
+		return m.number(typeField, stringsType).text(stringsField, v...)
 	case []int:
 		for _, n := range v {
-			m = m.number(8, n)
+			m = m.number(intsField, n)
 		}
-		return m.number(typeField, 7)
+		return m.number(typeField, intsType)
 	case []float32:
 		for _, x := range v {
-			m = protowire.AppendFixed32(protowire.AppendTag(m, 7, protowire.Fixed32Type), math.Float32bits(x))
+			m = m.float(floatsField, x)
 		}
 	}
-	return m.number(typeField, 6)
+	return m.number(typeField, floatsType)
 }
 
 // graph is a GraphProto under construction.
@@ -74,15 +93,25 @@ func (g *graph) name(wanted string) string {
 
 func (g *graph) fresh() string { return g.name(fmt.Sprint("rarebit/", len(g.taken))) }
 
+// nodeTo adds a NodeProto, and returns the name of its output.
 func (g *graph) nodeTo(output, op string, inputs []string, attributes ...message) string {
-	node := message{}.text(1, inputs...).text(2, output).text(4, op)
+	const (
+		inputsField    = 1
+		outputsField   = 2
+		opField        = 4
+		attributeField = 5
+		domainField    = 7
+	)
+	node := message{}.text(inputsField, inputs...)
+	node = node.text(outputsField, output)
+	node = node.text(opField, op)
 	if op == "LabelEncoder" {
-		node = node.text(7, mlDomain)
+		node = node.text(domainField, mlDomain)
 	}
 	for _, a := range attributes {
-		node = node.bytes(5, a)
+		node = node.bytes(attributeField, a)
 	}
-	g.message = g.bytes(1, node)
+	g.message = g.bytes(graphNodeField, node)
 	return output
 }
 
@@ -92,13 +121,24 @@ func (g *graph) opWith(op, name string, value any, inputs ...string) string {
 	return g.nodeTo(g.fresh(), op, inputs, attribute(name, value))
 }
 
+// constant adds a TensorProto, and returns its name.
 func (g *graph) constant(dataType int, values any, shape ...int) string {
+	const (
+		dimsField = 1
+		typeField = 2
+		nameField = 8
+		rawField  = 9
+	)
+	name := g.fresh()
 	raw, _ := binary.Append(nil, binary.LittleEndian, values) // all are slices of numbers
-	tensor, name := message{}, g.fresh()
+	var tensor message
 	for _, size := range shape {
-		tensor = tensor.number(1, size)
+		tensor = tensor.number(dimsField, size)
 	}
-	g.message = g.bytes(5, tensor.number(2, dataType).text(8, name).bytes(9, raw))
+	tensor = tensor.number(typeField, dataType)
+	tensor = tensor.text(nameField, name)
+	tensor = tensor.bytes(rawField, raw)
+	g.message = g.bytes(graphInitializerField, tensor)
 	return name
 }
 
@@ -113,19 +153,35 @@ func (g *graph) clip(x string, low, high float32) string {
 	return g.op("Clip", x, g.scalar(low), g.scalar(high))
 }
 
-// The fields of a graph that declare its ends.
+// The fields of a GraphProto. The last two declare its ends.
 const (
-	inputField  = 11
-	outputField = 12
+	graphNodeField        = 1
+	graphNameField        = 2
+	graphInitializerField = 5
+	inputField            = 11
+	outputField           = 12
 )
 
 // declare adds an input or output of shape [N] or [N, width].
 func (g *graph) declare(field protowire.Number, name string, dataType int, width ...int) string {
-	shape := message{}.bytes(1, message{}.text(2, "N"))
+	const (
+		sizeField    = 1 // of a Dimension
+		symbolField  = 2
+		dimField     = 1 // of a TensorShapeProto
+		elementField = 1 // of a TypeProto.Tensor
+		shapeField   = 2
+		tensorField  = 1 // of a TypeProto
+		nameField    = 1 // of a ValueInfoProto
+		typeField    = 2
+	)
+	shape := message{}.bytes(dimField, message{}.text(symbolField, "N"))
 	for _, size := range width {
-		shape = shape.bytes(1, message{}.number(1, size))
+		shape = shape.bytes(dimField, message{}.number(sizeField, size))
 	}
-	g.message = g.bytes(field, message{}.text(1, name).bytes(2, message{}.bytes(1, message{}.number(1, dataType).bytes(2, shape))))
+	tensor := message{}.number(elementField, dataType).bytes(shapeField, shape)
+	valueType := message{}.bytes(tensorField, tensor)
+	info := message{}.text(nameField, name).bytes(typeField, valueType)
+	g.message = g.bytes(field, info)
 	return name
 }
 
@@ -133,7 +189,27 @@ const mlDomain = "ai.onnx.ml"
 
 // model wraps the graph in a ModelProto.
 func (g *graph) model(doc string) []byte {
-	const irVersion, opset, mlOpset = 8, 17, 2
-	return message{}.number(1, irVersion).text(2, "rarebit").text(6, doc).bytes(7, g.text(2, "detector")).
-		bytes(8, message{}.text(1, "").number(2, opset)).bytes(8, message{}.text(1, mlDomain).number(2, mlOpset))
+	const (
+		versionField  = 1
+		producerField = 2
+		docField      = 6
+		graphField    = 7
+		opsetField    = 8
+
+		irVersion = 8
+		opset     = 17
+		mlOpset   = 2
+	)
+	m := message{}.number(versionField, irVersion)
+	m = m.text(producerField, "rarebit")
+	m = m.text(docField, doc)
+	m = m.bytes(graphField, g.text(graphNameField, "detector"))
+	m = m.bytes(opsetField, operatorSetID("", opset))
+	return m.bytes(opsetField, operatorSetID(mlDomain, mlOpset))
+}
+
+// operatorSetID is an OperatorSetIdProto.
+func operatorSetID(domain string, version int) message {
+	const domainField, versionField = 1, 2
+	return message{}.text(domainField, domain).number(versionField, version)
 }
