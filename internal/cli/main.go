@@ -86,7 +86,7 @@ func (a *app) root() *cobra.Command {
 func (a *app) run(action func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(c *cobra.Command, args []string) error {
 		threads := a.options.Threads
-		if err := parallel.Check(threads); err != nil {
+		if err := parallel.CheckThreads(threads); err != nil {
 			return err
 		}
 		a.started = true

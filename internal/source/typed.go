@@ -38,5 +38,5 @@ func ParseOptions(t Typed) (Options, error) {
 	}
 	where, err := ParseConditions(t.Where)
 	o := Options{Encoding: t.Encoding, Decimal: mark, Columns: t.Columns, Where: where, Threads: t.Threads}
-	return o, cmp.Or(err, CheckEncoding(t.Encoding), parallel.Check(t.Threads))
+	return o, cmp.Or(err, CheckEncoding(t.Encoding), parallel.CheckThreads(t.Threads))
 }
