@@ -1,10 +1,6 @@
 package mlp
 
-import (
-	"math"
-
-	"example.com/rarebit/internal/kernel"
-)
+import "example.com/rarebit/internal/kernel"
 
 // forward takes the loaded tile to its logits. drop is nil except in training with dropout.
 func (s *Scorer) forward(drop *dropout) {
@@ -27,6 +23,9 @@ func (s *Scorer) forwardHidden(k int, input *kernel.Panels) {
 		e.Finish = kernel.ReLU
 	}
 	switch {
+	case input.Rows == 1 && !s.isPaired(k):
+		s.listLoneRow(k, input)
+		s.simd.Gather(out, s.lone.Sparse, l.weights(s.net.params), &e)
 	case input.Cols == 0:
 		s.simd.Gather(out, s.sparse, l.weights(s.net.params), &e)
 	case k == 0 && len(s.sparse.Index) > 0:
@@ -64,32 +63,16 @@ func (s *Scorer) forwardOutput(input *kernel.Panels) {
 	}
 }
 
-// multiply treats a lone row as sparse: that skips its zeros and fills the registers with its outputs.
-// The other terms are added in the same order, so the bits are the same.
+func (s *Scorer) isPaired(layer int) bool { return s.factors != nil && s.factors[layer].paired }
+
+func (s *Scorer) hasZeros(layer int) bool { return layer > 0 && s.net.activation == ReLU }
+
 func (s *Scorer) multiply(layer int, out, in kernel.Panels, e *kernel.Epilogue) {
 	weights := s.net.layout[layer].weights(s.net.params)
-	paired := s.factors != nil && s.factors[layer].paired
-	if paired {
+	if s.isPaired(layer) {
 		weights = s.factors[layer].forward
 	}
-	if in.Rows > 1 || paired {
-		hasZeros := layer > 0 && s.net.activation == ReLU
-		s.multiplier.Multiply(out, in, weights, paired, hasZeros, e)
-		return
-	}
-	index := s.nonzeros.Index
-	value := s.nonzeros.Value
-	count := 0
-	for k := range in.Count() {
-		for j, x := range in.Strip(k) {
-			index[count] = int32(k*kernel.Lanes + j)
-			value[count] = x
-			// This adds 1 unless x is 0. A branch would be mispredicted, as ReLU's zeros have no pattern.
-			count += int((uint64(math.Float32bits(x)) + math.MaxUint32) >> 32)
-		}
-	}
-	s.nonzeros.Offsets[1] = int32(count)
-	s.simd.Gather(out, s.nonzeros, weights, e)
+	s.multiplier.Multiply(out, in, weights, s.isPaired(layer), s.hasZeros(layer), e)
 }
 
 func (a Activation) curve() kernel.Curve {

@@ -31,19 +31,19 @@ func newLayout(widths []int) layout {
 }
 
 func (ls layout) size() int      { return ls.output().end }
-func (ls layout) output() layer  { return ls[len(ls)-1] }
+func (ls layout) output() *layer { return &ls[len(ls)-1] }
 func (ls layout) hidden() layout { return ls[:len(ls)-1] }
 
-func (l layer) vector(flat []float32) []float32 { return flat[l.at:l.biasAt] }
-func (l layer) bias(flat []float32) []float32   { return flat[l.biasAt:l.end] }
+func (l *layer) vector(flat []float32) []float32 { return flat[l.at:l.biasAt] }
+func (l *layer) bias(flat []float32) []float32   { return flat[l.biasAt:l.end] }
 
-func (l layer) weights(flat []float32) kernel.Panels {
+func (l *layer) weights(flat []float32) kernel.Panels {
 	rows := kernel.Pad(l.inputs)
 	return kernel.Panels{Data: l.vector(flat), Rows: rows, Cols: l.outputs, Stride: rows * kernel.Lanes}
 }
 
 // eachRun visits the weights in the order of their storage, in runs, each with its index in Layer.Weights.
-func (l layer) eachRun(flat []float32, visit func(at int, run []float32)) {
+func (l *layer) eachRun(flat []float32, visit func(at int, run []float32)) {
 	if l.isOutput {
 		visit(0, l.vector(flat)[:l.inputs])
 		return

@@ -25,19 +25,21 @@ func (n *Network) Scores(x dataset.Matrix[float32], threads int) ([]float32, err
 
 // Scorer holds the working memory for scoring. Use one for each goroutine.
 type Scorer struct {
-	net        *Network
-	simd       *kernel.Set
-	multiplier kernel.Multiplier
-	factors    []factors // nil except in training
-	block      dataset.Block[float32]
-	picked     []int32
+	net         *Network
+	simd        *kernel.Set
+	multiplier  kernel.Multiplier
+	factors     []factors // nil except in training
+	block       dataset.Block[float32]
+	picked      []int32
+	joinedIndex []int32
+	joinedValue []float32
 
 	// One tile: its inputs, the activations of each hidden layer, and its logits.
-	dense    kernel.Panels
-	sparse   kernel.Sparse
-	hidden   []kernel.Panels
-	logits   []float32
-	nonzeros kernel.Sparse
+	dense  kernel.Panels
+	sparse kernel.Sparse
+	hidden []kernel.Panels
+	logits []float32
+	lone   loneRow
 }
 
 // NewScorer returns a Scorer for n.
@@ -96,38 +98,52 @@ func (s *Scorer) allocate(rows, denseCols int) {
 		s.hidden[k] = kernel.NewPanels(rows, l.outputs)
 		widest = max(widest, l.outputs)
 	}
-	s.nonzeros = kernel.Sparse{
-		Offsets: make([]int32, 2),
-		Index:   make([]int32, kernel.Pad(widest)),
-		Value:   make([]float32, kernel.Pad(widest)),
-	}
+	s.lone = newLoneRow(widest)
 }
 
-// load copies rows into the tile. The kernels trust their indices, so they are checked here.
+// load takes rows into the tile. The kernels trust their indices, so they are checked here.
 func (s *Scorer) load(rows []dataset.Row[float32]) {
 	s.reserve(len(rows), len(rows[0].Dense))
-	offsets := append(s.sparse.Offsets[:0], 0)
-	index := s.sparse.Index[:0]
-	value := s.sparse.Value[:0]
 	inputs := s.net.layout[0].inputs
-	fits := true
+	fits := s.dense.Cols <= inputs
+	offsets := append(s.sparse.Offsets[:0], 0)
+	entries := 0
 	for i := range rows {
 		row := &rows[i]
 		fits = fits && len(row.Dense) == s.dense.Cols && len(row.Index) == len(row.Value)
 		s.dense.SetRow(i, row.Dense)
+		entries += len(row.Index)
+		offsets = append(offsets, int32(entries))
+	}
+	s.sparse.Offsets = offsets
+	s.sparse.Index, s.sparse.Value = s.joinEntries(rows)
+	if !fits || entries > math.MaxInt32 || !allBelow(s.sparse.Index, inputs) {
+		panic("mlp: a row does not fit the network's inputs")
+	}
+}
+
+// joinEntries returns the sparse entries of the rows, one row after another.
+func (s *Scorer) joinEntries(rows []dataset.Row[float32]) (index []int32, value []float32) {
+	if len(rows) == 1 {
+		return rows[0].Index, rows[0].Value
+	}
+	index, value = s.joinedIndex[:0], s.joinedValue[:0]
+	for i := range rows {
+		row := &rows[i]
 		if len(row.Index) > 0 {
 			index = append(index, row.Index...)
 			value = append(value, row.Value...)
 		}
-		offsets = append(offsets, int32(len(index)))
 	}
-	for _, j := range index {
-		if uint32(j) >= uint32(inputs) { // a negative index too
-			fits = false
+	s.joinedIndex, s.joinedValue = index, value
+	return index, value
+}
+
+func allBelow(indices []int32, limit int) bool {
+	for _, j := range indices {
+		if uint32(j) >= uint32(limit) { // a negative index too
+			return false
 		}
 	}
-	if !fits || s.dense.Cols > inputs || len(index) > math.MaxInt32 {
-		panic("mlp: a row does not fit the network's inputs")
-	}
-	s.sparse = kernel.Sparse{Offsets: offsets, Index: index, Value: value}
+	return true
 }

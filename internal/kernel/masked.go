@@ -87,7 +87,7 @@ func (z *nonzeros) multiply(p *products, c, a, b Panels, e *Epilogue) {
 	}
 	for k := 0; k < c.Count(); {
 		v := p.evenly(c.Count() - k)
-		bias, gate := e.operands(c, k, v.panels)
+		bias, gate := e.operands(&c, k, v.panels)
 		for run := range runs(a.Cols) {
 			from, to := run*maskBits, min((run+1)*maskBits, a.Cols)
 			start, finish := e.within(from, to, a.Cols)
@@ -126,11 +126,13 @@ func (z *nonzeros) addTransposed(p *products, c, a, b Panels) {
 		for run := range runs(a.Rows) {
 			from, to := run*maskBits, min((run+1)*maskBits, a.Rows)
 			z.pack(b.Slice(from, to), k, v.panels)
+			terms := a.Slice(from, to)
 			for strip := range a.Count() {
 				first := strip * Lanes
 				rows := min(Lanes, a.Cols-strip*Lanes)
-				result := c.Slice(first, first+rows).span(k, v.panels, rows)
-				left := a.Slice(from, to).Strip(strip)
+				sums := c.Slice(first, first+rows)
+				result := sums.span(k, v.panels, rows)
+				left := terms.Strip(strip)
 				masks := z.transposed[run*width+first:][:rows]
 				v.run(result, left, z.block, masks, z.places[:], rows, c.Stride, 1, nil, nil, FromResult, Plain, 0)
 			}

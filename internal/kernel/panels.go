@@ -33,32 +33,31 @@ func reshape(scratch *Panels, rows, cols int) Panels {
 func Vector(x []float32) Panels { return Panels{Data: x, Rows: 1, Cols: len(x), Stride: Lanes} }
 
 // Count is the number of strips.
-func (p Panels) Count() int { return Pad(p.Cols) / Lanes }
+func (p *Panels) Count() int { return Pad(p.Cols) / Lanes }
 
 // At returns the address of element (i, j).
-func (p Panels) At(i, j int) *float32 { return &p.Data[j/Lanes*p.Stride+i*Lanes+j%Lanes] }
+func (p *Panels) At(i, j int) *float32 { return &p.Data[j/Lanes*p.Stride+i*Lanes+j%Lanes] }
 
 // Strip returns the rows of strip k.
-func (p Panels) Strip(k int) []float32 { return p.Data[k*p.Stride:][:p.Rows*Lanes] }
+func (p *Panels) Strip(k int) []float32 { return p.Data[k*p.Stride:][:p.Rows*Lanes] }
 
 // Slice returns rows [from, to), sharing memory.
-func (p Panels) Slice(from, to int) Panels {
+func (p *Panels) Slice(from, to int) Panels {
+	part := *p
 	if p.Cols > 0 {
-		p.Data = p.Data[from*Lanes:]
+		part.Data = p.Data[from*Lanes:]
 	}
-	p.Rows = to - from
-	return p
+	part.Rows = to - from
+	return part
 }
 
 // Columns returns columns [from, to), sharing memory. from is a multiple of Lanes.
-func (p Panels) Columns(from, to int) Panels {
-	p.Data = p.Data[from/Lanes*p.Stride:]
-	p.Cols = to - from
-	return p
+func (p *Panels) Columns(from, to int) Panels {
+	return Panels{Data: p.Data[from/Lanes*p.Stride:], Rows: p.Rows, Cols: to - from, Stride: p.Stride}
 }
 
 // SetRow copies values to the start of row i.
-func (p Panels) SetRow(i int, values []float32) {
+func (p *Panels) SetRow(i int, values []float32) {
 	at := i * Lanes
 	for ; len(values) >= Lanes; at += p.Stride {
 		line := [Lanes]float32(values) // through a variable, the copy is inlined
@@ -71,6 +70,6 @@ func (p Panels) SetRow(i int, values []float32) {
 }
 
 // span returns the memory of count strips from strip first, and panics if the matrix has less.
-func (p Panels) span(first, count, rows int) []float32 {
+func (p *Panels) span(first, count, rows int) []float32 {
 	return p.Data[first*p.Stride : (first+count-1)*p.Stride+rows*Lanes]
 }

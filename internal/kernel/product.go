@@ -8,7 +8,7 @@ type Sparse struct {
 }
 
 // check panics unless s has the entries of the given number of rows.
-func (s Sparse) check(rows int) {
+func (s *Sparse) check(rows int) {
 	end := s.Offsets[rows]
 	_ = s.Index[:end]
 	_ = s.Value[:end]
@@ -44,13 +44,13 @@ type Epilogue struct {
 }
 
 // operands returns the parts of Bias and Gate, if they are used, for count strips of c from strip first.
-func (e *Epilogue) operands(c Panels, first, count int) (bias, gate []float32) {
+func (e *Epilogue) operands(c *Panels, first, count int) (bias, gate []float32) {
 	if e.Start == FromBias {
 		bias = e.Bias[first*Lanes : (first+count)*Lanes]
 	}
 	if e.Finish == Gate {
-		c.Data = e.Gate
-		gate = c.span(first, count, c.Rows)
+		gates := Panels{Data: e.Gate, Stride: c.Stride}
+		gate = gates.span(first, count, c.Rows)
 	}
 	return bias, gate
 }
@@ -82,7 +82,7 @@ func (s *products) Multiply(c, a, b Panels, e *Epilogue) {
 		right := b.Slice(done, done+depth)
 		for k := 0; k < c.Count(); {
 			v := widest(s.multiply, c.Count()-k)
-			bias, gate := e.operands(c, k, v.panels)
+			bias, gate := e.operands(&c, k, v.panels)
 			v.run(c.span(k, v.panels, c.Rows), left, right.span(k, v.panels, depth),
 				c.Rows, depth, c.Stride, a.Stride, b.Stride, bias, gate, start, finish, e.Scale)
 			k += v.panels
@@ -111,7 +111,7 @@ func (s *Set) Gather(c Panels, a Sparse, b Panels, e *Epilogue) {
 	a.check(c.Rows)
 	for k := 0; k < c.Count() && c.Rows > 0; {
 		v := widest(s.gather, c.Count()-k)
-		bias, gate := e.operands(c, k, v.panels)
+		bias, gate := e.operands(&c, k, v.panels)
 		v.run(c.span(k, v.panels, c.Rows), b.span(k, v.panels, b.Rows), a.Offsets, a.Index, a.Value,
 			c.Rows, c.Stride, b.Stride, bias, gate, e.Start, e.Finish, e.Scale)
 		k += v.panels
@@ -142,7 +142,8 @@ func (s *Set) RowDots(dst []float32, a Panels, weights []float32) {
 func (s *Set) Transpose(dst, src Panels) {
 	blocks := src.Rows / Lanes
 	for k := range src.Count() {
-		s.transpose(dst.Slice(k*Lanes, (k+1)*Lanes).span(0, blocks, Lanes), src.Strip(k), blocks, dst.Stride)
+		rows := dst.Slice(k*Lanes, (k+1)*Lanes)
+		s.transpose(rows.span(0, blocks, Lanes), src.Strip(k), blocks, dst.Stride)
 	}
 }
 

@@ -14,9 +14,10 @@ type Gated struct {
 func (m *Multiplier) MultiplyGated(c Panels, g Gated, b Panels, e *Epilogue, sum, a Panels) {
 	z := &m.nonzeros
 	z.mark(m.set, g.Open)
+	used := b.Slice(0, g.Open.Cols)
 	for k := range c.Count() {
-		_, gate := e.operands(c, k, 1)
-		m.addSubsets(c.Strip(k), z.masks, g.Left, b.Slice(0, g.Open.Cols).Strip(k), g.Right, gate, e)
+		_, gate := e.operands(&c, k, 1)
+		m.addSubsets(c.Strip(k), z.masks, g.Left, used.Strip(k), g.Right, gate, e)
 	}
 
 	z.transposeMasks(g.Open)
