@@ -37,21 +37,17 @@ func admit(e *feature.Encoder, s *source.Source, has func(k int) bool) error {
 // CheckKeys returns an error for a record that lacks most of the keys that training always had.
 // It is some other kind of record, and a score for it would mean nothing.
 func CheckKeys(r *feature.Record) error {
-	features := r.Binding.Encoder.Features
-	always, absent, example := 0, 0, 0
-	for k := len(features) - 1; k >= 0; k-- {
-		if features[k].Missing > 0 {
-			continue
-		}
-		always++
+	encoder := r.Binding.Encoder
+	absent, example := 0, len(encoder.Features)
+	for _, k := range encoder.Required() {
 		if r.Cell(k) == cell.Missing {
 			absent++
-			example = k
+			example = min(example, k)
 		}
 	}
-	if 2*absent > always {
+	if 2*absent > len(encoder.Required()) {
 		return source.BadRecord("the record lacks %d of the %d fields that training always had, such as %q",
-			absent, always, features[example].Name)
+			absent, len(encoder.Required()), encoder.Features[example].Name)
 	}
 	return nil
 }

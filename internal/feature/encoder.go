@@ -57,6 +57,7 @@ type Encoder struct {
 
 	numbers    numberTransform
 	categories []int // positions in Features
+	required   []int // the features that no training record lacked
 	width      int
 	entries    int // the most sparse ones of a record, without the indexed
 }
@@ -70,7 +71,7 @@ func (e *Encoder) Prepare() error {
 		return errors.New("the clip is out of range")
 	}
 	var numbers []int
-	e.categories = nil
+	e.categories, e.required = nil, nil
 	names := map[string]bool{}
 	for k := range e.Features {
 		f := &e.Features[k]
@@ -82,6 +83,9 @@ func (e *Encoder) Prepare() error {
 		}
 		names[f.Name] = true
 		f.rounded = e.Rounded
+		if f.Missing == 0 {
+			e.required = append(e.required, k)
+		}
 		if f.IsNumber() {
 			numbers = append(numbers, k)
 		} else {
@@ -143,6 +147,9 @@ func isAscending[T int32 | float32](values []T) bool {
 
 // Width is the number of inputs.
 func (e *Encoder) Width() int { return e.width }
+
+// Required lists the features that no training record lacked.
+func (e *Encoder) Required() []int { return e.required }
 
 // Fields lists the columns that the encoder reads.
 func (e *Encoder) Fields() []cell.Field {

@@ -12,6 +12,9 @@ import (
 )
 
 func isActive(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == '\x7f'
+	}
 	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029' || r == utf8.RuneError
 }
 
@@ -79,4 +82,16 @@ func JSON(value any) ([]byte, error) {
 		}
 	}
 	return out, nil
+}
+
+// AppendString appends what JSON gives for a string.
+func AppendString(line []byte, text string) []byte {
+	needsEscape := func(r rune) bool { return isActive(r) || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&' }
+	if strings.ContainsFunc(text, needsEscape) {
+		quoted, _ := JSON(text) // a string cannot fail
+		return append(line, quoted...)
+	}
+	line = append(line, '"')
+	line = append(line, text...)
+	return append(line, '"')
 }

@@ -117,8 +117,8 @@ func appendMember(text []byte, column, value string) []byte {
 	if slices.Contains([]string{"score", "probability", "alert", "reasons", "alerts", "records"}, column) {
 		column = "log." + column
 	}
-	text = append(appendJSON(text, column), ':')
-	return appendJSON(text, value)
+	text = append(safetext.AppendString(text, column), ':')
+	return safetext.AppendString(text, value)
 }
 
 func (f *format) open(text []byte) []byte {

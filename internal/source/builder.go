@@ -57,15 +57,12 @@ func (b *Builder) Begin(s *Source, firstLine, bytes int) {
 	b.refusal = nil
 }
 
-// Again starts a batch with the columns of the last, in its memory.
-func (b *Builder) Again(firstLine, bytes int) {
+// again starts a batch with the columns of the last, in its memory. The caller resets the sinks that it has used.
+func (b *Builder) again(firstLine, bytes int) {
 	last := b.batch
 	last.Rows, last.FirstLine, last.Bytes = 0, firstLine, bytes
 	last.Bad = last.Bad[:0]
 	last.Repairs = Repairs{}
-	for _, k := range b.sinks[:len(last.Fields)] {
-		k.reset()
-	}
 	b.lines = b.lines[:0]
 	b.refusal = nil
 }

@@ -18,6 +18,7 @@ type Flattener struct {
 	builder *Builder
 	places  map[string]Place // by path
 	values  int32            // so far
+	columns []flatColumn
 	entries []entry
 	records []flatRecord
 	aliased bool // the record under way has an alias
@@ -38,6 +39,9 @@ const none = -1
 // IsUsed reports whether the values go anywhere.
 func (p Place) IsUsed() bool { return p != Place{none, none, none} }
 
+// flatColumn spares a record of plain numbers any look at the sinks, which would fill the cache.
+type flatColumn struct{ isPlain, usedSink bool }
+
 // entry is one value on its way to one column.
 type entry struct {
 	value  int32
@@ -57,6 +61,7 @@ var keyedDialect = Dialect{Mark: cell.Point}
 func (f *Flattener) Begin(b *Builder) {
 	f.builder = b
 	f.places = map[string]Place{}
+	f.columns = f.columns[:0]
 	f.indexSink = Sink{builder: b, dialect: &keyedDialect}
 	for _, feature := range b.Features {
 		f.places[feature.Name] = Place{own: f.addColumn(feature.Name), alias: none, index: none}
@@ -66,7 +71,13 @@ func (f *Flattener) Begin(b *Builder) {
 
 // Again starts a batch with the columns of the last, in its memory.
 func (f *Flattener) Again(firstLine, bytes int) {
-	f.builder.Again(firstLine, bytes)
+	f.builder.again(firstLine, bytes)
+	for c := range f.columns {
+		if f.columns[c].usedSink {
+			f.builder.sinks[c].reset()
+			f.columns[c].usedSink = false
+		}
+	}
 	f.clear()
 }
 
@@ -80,7 +91,11 @@ func (f *Flattener) clear() {
 
 func (f *Flattener) addColumn(name string) int32 {
 	plan := f.builder.Plan(cell.Field{Name: name})
-	return int32(f.builder.AddColumn(&plan, &keyedDialect))
+	c := f.builder.AddColumn(&plan, &keyedDialect)
+	if c != none {
+		f.columns = append(f.columns, flatColumn{isPlain: plan.IsPlain()})
+	}
+	return int32(c)
 }
 
 // AppendPath appends the name of a key within the object at path, as in flow.bytes.
@@ -231,11 +246,12 @@ func (f *Flattener) fillRow(out []cell.Cell, row int, entries []entry, quick []u
 		if e.column < none {
 			continue
 		}
-		c, k := cell.Cell(quick[e.value]), sinks[e.column]
-		if !c.IsSmall() || !k.IsPlain() {
-			c, err = values.Put(k, row, int(e.value))
+		c := cell.Cell(quick[e.value])
+		if !c.IsSmall() || !f.columns[e.column].isPlain {
+			f.columns[e.column].usedSink = true
+			c, err = values.Put(sinks[e.column], row, int(e.value))
 			if err != nil {
-				return k.Name, err
+				return sinks[e.column].Name, err
 			}
 		}
 		out[e.column] = c
