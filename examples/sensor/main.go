@@ -28,11 +28,14 @@ func main() {
 		log.Fatal(err)
 	}
 	input := json.NewDecoder(os.Stdin)
+	input.UseNumber() // keeps all 64 bits of an integer
 	for number := 1; ; number++ {
 		var record rarebit.Record
-		if err := input.Decode(&record); errors.Is(err, io.EOF) {
+		err := input.Decode(&record)
+		if errors.Is(err, io.EOF) {
 			return
-		} else if err != nil {
+		}
+		if err != nil {
 			log.Fatal(err)
 		}
 		result, err := detector.Score(record)
@@ -43,8 +46,10 @@ func main() {
 			continue
 		}
 		fmt.Printf("alert on record %d, probability %.2f", number, result.Probability)
-		if reasons, _ := detector.Explain(record); len(reasons) > 0 {
-			fmt.Printf(", mostly as %s is %q", reasons[0].Column, reasons[0].Value) // %q keeps a log's text from acting on the terminal
+		reasons, _ := detector.Explain(record) // it was scored, so it can be explained
+		if len(reasons) > 0 {
+			// %q keeps a log's text from acting on the terminal.
+			fmt.Printf(", mostly as %s is %q", reasons[0].Column, reasons[0].Value)
 		}
 		fmt.Println()
 	}

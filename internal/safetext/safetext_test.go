@@ -23,3 +23,10 @@ func TestLogTextStaysText(t *testing.T) {
 	}
 	Equal(t, "JSON", string(Must(JSON("<\u009b\x7f"))(t)), `"\u003c\u009b\u007f"`)
 }
+
+func TestAppendStringEqualsJSON(t *testing.T) {
+	for r := range rune(0x2100) {
+		text := "a" + string(r) + "\xff"[:r%2]
+		Equal(t, "the string", string(AppendString(nil, text)), string(Must(JSON(text))(t)))
+	}
+}
