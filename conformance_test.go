@@ -139,8 +139,9 @@ func (s *subject) conform(t *testing.T) {
 		if strings.HasPrefix(text, "time,") {
 			same("HTTP with CSV", decodeCSV(t, string(post(t, url, text))))
 		}
-		s.sameFigures(t, "Evaluate", Must(s.Evaluate(t.Context(), rarebit.FromFiles(log), rarebit.Options{}))(t).Evaluation, want)
-		s.sameFigures(t, "Evaluate on disk", Must(s.Evaluate(t.Context(), rarebit.FromFiles(log), rarebit.Options{Memory: 1}))(t).Evaluation, want)
+		for name, o := range map[string]rarebit.Options{"Evaluate": {}, "Evaluate on disk": {Memory: 1}} {
+			s.sameFigures(t, name, Must(s.Evaluate(t.Context(), rarebit.FromFiles(log), o))(t).Evaluation, want)
+		}
 		s.sameFigures(t, "eval", evalFigures(t, s.model, log), want)
 	}
 	t.Run("ONNX", func(t *testing.T) {

@@ -9,7 +9,8 @@ import (
 )
 
 func ExampleTrain() {
-	detector, report, err := rarebit.Train(context.Background(), []string{"testdata/synthetic-connections.csv"}, rarebit.Options{Budget: "5%"})
+	paths := []string{"testdata/synthetic-connections.csv"}
+	detector, report, err := rarebit.Train(context.Background(), paths, rarebit.Options{Budget: "5%"})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -126,7 +126,13 @@ func (o *Options) writer() report.Writer {
 
 // source parses how to read.
 func (o *Options) source() (source.Options, error) {
-	read, err := source.ParseOptions(source.Typed{Where: o.Where, Columns: o.Columns, Encoding: o.Encoding, Decimal: o.Decimal, Threads: o.Threads})
+	read, err := source.ParseOptions(source.Typed{
+		Where:    o.Where,
+		Columns:  o.Columns,
+		Encoding: o.Encoding,
+		Decimal:  o.Decimal,
+		Threads:  o.Threads,
+	})
 	read.Formats = formats.All
 	return read, err
 }

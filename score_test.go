@@ -125,7 +125,8 @@ func TestScoreLogsTellsOfEachLine(t *testing.T) {
 	Equal(t, "the totals", [2]int{totals.Records, totals.BadRecords}, [2]int{2, 1})
 
 	enough := errors.New("enough")
-	_, err := d.ScoreLogs(t.Context(), rarebit.FromRecords(connections(5000, 1)), rarebit.Options{}, func(rarebit.Scored) error { return enough })
+	stop := func(rarebit.Scored) error { return enough }
+	_, err := d.ScoreLogs(t.Context(), rarebit.FromRecords(connections(5000, 1)), rarebit.Options{}, stop)
 	Equal(t, "the visitor's error is returned", errors.Is(err, enough), true)
 }
 

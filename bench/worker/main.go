@@ -101,7 +101,8 @@ func trainLinear(args []string) func() result {
 	} else {
 		x = must(dataset.NewSparse(cols, offsets, array[int32](args[0]+".index"), values))
 	}
-	lambda, options := must(strconv.ParseFloat(args[3], 64)), svm.Options{Loss: svm.Loss(args[2]), Epsilon: must(strconv.ParseFloat(args[4], 64))}
+	lambda := must(strconv.ParseFloat(args[3], 64))
+	options := svm.Options{Loss: svm.Loss(args[2]), Epsilon: must(strconv.ParseFloat(args[4], 64))}
 	return func() result {
 		r := must(svm.Train(context.Background(), x, labels, lambda, options))
 		return result{"w": r.W, "b": r.B, "epochs": r.Info.Epoch}

@@ -26,7 +26,8 @@ func member(ts *testscript.TestScript, text, path string) any {
 		case map[string]any:
 			value, found = v[key]
 		case []any:
-			if k, err := strconv.Atoi(key); err == nil && k < len(v) {
+			k, err := strconv.Atoi(key)
+			if err == nil && k < len(v) {
 				value, found = v[k], true
 			} else if key == "length" {
 				value, found = float64(len(v)), true
@@ -53,7 +54,12 @@ var commands = map[string]func(ts *testscript.TestScript, not bool, args []strin
 		got, _ := json.Marshal(value)
 		low, _ := strconv.ParseFloat(args[1], 64)
 		high, _ := strconv.ParseFloat(args[len(args)-1], 64)
-		if x, ok := value.(float64); len(args) == 2 && strings.Trim(string(got), `"`) != args[1] || len(args) == 3 && !(ok && x >= low && x <= high) {
+		x, isNumber := value.(float64)
+		matches := strings.Trim(string(got), `"`) == args[1]
+		if len(args) == 3 {
+			matches = isNumber && x >= low && x <= high
+		}
+		if !matches {
 			ts.Fatalf("%s is %s, want %v", args[0], got, args[1:])
 		}
 	},

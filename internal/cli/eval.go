@@ -93,7 +93,14 @@ func (a *app) runEvaluation(ctx context.Context, args []string, e *evaluating) e
 		p.verdict(v.Judgement())
 	})
 	if err == nil && e.page != "" {
-		p := page.Page{Judgement: v.Judgement(), Command: commandLine(), Note: v.Note, Notes: v.Notes, Repairs: v.Repairs, Model: description}
+		p := page.Page{
+			Judgement: v.Judgement(),
+			Command:   commandLine(),
+			Note:      v.Note,
+			Notes:     v.Notes,
+			Repairs:   v.Repairs,
+			Model:     description,
+		}
 		err = p.Write(e.page)
 	}
 	if err != nil {
@@ -103,15 +110,16 @@ func (a *app) runEvaluation(ctx context.Context, args []string, e *evaluating) e
 }
 
 // evaluate also returns the judged model's description, if there is one.
-func (e *evaluating) evaluate(ctx context.Context, args []string, o rarebit.Options) (v *rarebit.Evaluation, _ *rarebit.Description, err error) {
+func (e *evaluating) evaluate(ctx context.Context, args []string, o rarebit.Options) (*rarebit.Evaluation, *rarebit.Description, error) {
 	if o.AgainstName != "" {
+		var err error
 		o.Against, err = rarebit.Load(o.AgainstName)
 		if err != nil {
 			return nil, nil, err
 		}
 	}
 	if e.scoreColumn != "" {
-		v, err = rarebit.EvaluateColumn(ctx, rarebit.FromFiles(args...), e.scoreColumn, o)
+		v, err := rarebit.EvaluateColumn(ctx, rarebit.FromFiles(args...), e.scoreColumn, o)
 		return v, nil, err
 	}
 	if len(args) < 2 {
@@ -121,7 +129,7 @@ func (e *evaluating) evaluate(ctx context.Context, args []string, o rarebit.Opti
 	if err != nil {
 		return nil, nil, err
 	}
-	v, err = d.Evaluate(ctx, rarebit.FromFiles(args[1:]...), o)
+	v, err := d.Evaluate(ctx, rarebit.FromFiles(args[1:]...), o)
 	return v, d.Describe(), err
 }
 

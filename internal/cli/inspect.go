@@ -74,7 +74,8 @@ func (p *printer) inspection(s *rarebit.Inspection) {
 	p.linef("%s records in %s\n", count(s.Records), brief(files, 3))
 	rows := [][]string{{"column", "type", "role", "missing", "values"}}
 	for _, c := range s.Columns {
-		rows = append(rows, []string{c.Name, string(c.Type), string(c.Role), percent(c.MissingShare), cmp.Or(string(c.Reason), valuesOf(&c))})
+		remark := cmp.Or(string(c.Reason), valuesOf(&c))
+		rows = append(rows, []string{c.Name, string(c.Type), string(c.Role), percent(c.MissingShare), remark})
 	}
 	p.table("lllrl", rows)
 	if s.Indexed > 0 {

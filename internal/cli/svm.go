@@ -129,7 +129,13 @@ func (t *trace) close() error {
 func (a *app) runSVM(ctx context.Context, path string, s *svmCall, flags *pflag.FlagSet) error {
 	o := &a.options
 	var err error
-	s.Read, err = source.ParseOptions(source.Typed{Where: o.Where, Columns: o.Columns, Encoding: o.Encoding, Decimal: o.Decimal, Threads: o.Threads})
+	s.Read, err = source.ParseOptions(source.Typed{
+		Where:    o.Where,
+		Columns:  o.Columns,
+		Encoding: o.Encoding,
+		Decimal:  o.Decimal,
+		Threads:  o.Threads,
+	})
 	if err := cmp.Or(err, s.check(flags)); err != nil {
 		return err
 	}

@@ -44,7 +44,14 @@ func (a *app) runTask(ctx context.Context, args []string, share float64) error {
 	collectOften()
 	space := spill.New(a.options.Memory)
 	defer space.Close()
-	mine := &cluster.Assignment{Folder: filepath.Dir(args[0]), Part: part, Share: share, Threads: a.options.Threads, Space: space, Voice: asFlags}
+	mine := &cluster.Assignment{
+		Folder:  filepath.Dir(args[0]),
+		Part:    part,
+		Share:   share,
+		Threads: a.options.Threads,
+		Space:   space,
+		Voice:   asFlags,
+	}
 	if len(args) > 1 {
 		mine.File = args[1]
 	}

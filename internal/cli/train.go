@@ -78,7 +78,8 @@ func (a *app) trainingFlags(flags *pflag.FlagSet, t *training) {
 	a.baseRateFlag(flags)
 	flags.StringVar(&o.Baseline, "baseline", "", "the `model` to report beside a network: logistic or none (default logistic)")
 	flags.StringVar(&t.from, "from", "", "continue from an earlier `model`, keeping its features")
-	flags.StringVar(&o.Checkpoint, "checkpoint", "", "keep progress in this `file`, and resume from it if it exists; it is removed at the end")
+	flags.StringVar(&o.Checkpoint, "checkpoint", "",
+		"keep progress in this `file`, and resume from it if it exists; it is removed at the end")
 	flags.StringVar(&o.Cluster, "cluster", "", "")
 	flags.Lookup("cluster").Hidden = true
 	a.labelFlags(flags)

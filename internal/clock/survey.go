@@ -95,7 +95,8 @@ func (s *Survey) Dated(epochs bool) int {
 	if s.traits&timeOnly != 0 {
 		return 0
 	}
-	if _, undated := s.numbers.style(); epochs {
+	if epochs {
+		_, undated := s.numbers.style()
 		count += s.numbers.count - undated
 	}
 	return count

@@ -125,7 +125,10 @@ func (c *Cluster) Score(ctx context.Context, p *train.Prepared, models []*model.
 		return train.Local{}.Score(ctx, p, models)
 	}
 	reading := settledReading(p, models[0])
-	periods := split.Options{Valid: startingAt(p, p.Options.Periods.Valid, p.Parts.Valid), Test: startingAt(p, p.Options.Periods.Test, p.Parts.Test)}
+	periods := split.Options{
+		Valid: startingAt(p, p.Options.Periods.Valid, p.Parts.Valid),
+		Test:  startingAt(p, p.Options.Periods.Test, p.Parts.Test),
+	}
 	pooled, own, err := c.scoreTables(ctx, p, reading, models, cmp.Or(periods.Valid.Start, periods.Test.Start))
 	if err != nil {
 		return nil, err

@@ -26,7 +26,8 @@ func admit(e *feature.Encoder, s *source.Source, has func(k int) bool) error {
 		err = fault.Of(fault.ErrMissingColumn, "the model was trained on LIBSVM records, and this file has none")
 	case len(absent) > shown:
 		err = fault.Of(fault.ErrMissingColumn, "the model needs columns that are absent: %s and %d more; "+
-			"give a log like the one it was trained on, or name the columns with {Columns}", strings.Join(absent[:shown], ", "), len(absent)-shown)
+			"give a log like the one it was trained on, or name the columns with {Columns}",
+			strings.Join(absent[:shown], ", "), len(absent)-shown)
 	case len(absent) > 0:
 		err = fault.Of(fault.ErrMissingColumn, "the model needs columns that are absent: %s; add them, or train without them using {Drop}",
 			strings.Join(absent, ", "))

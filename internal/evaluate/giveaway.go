@@ -89,7 +89,8 @@ func binEdges(numbers []float32, isAttack []bool) []float32 {
 	const steps = 32
 	var byClass [2][]float32
 	for i, x := range numbers {
-		if class := kernel.Bit(isAttack[i]); !math.IsNaN(float64(x)) {
+		if !math.IsNaN(float64(x)) {
+			class := kernel.Bit(isAttack[i])
 			byClass[class] = append(byClass[class], x)
 		}
 	}

@@ -251,7 +251,8 @@ func readScores(t *store.Table, option fault.Option, column string, rows []int32
 		return nil, err
 	}
 	if k := slices.IndexFunc(values, math.IsNaN); k >= 0 {
-		return nil, t.ErrorAt(rows[k], c, source.BadRecord("%q is not a score; give every labelled record a number", t.Value(rows[k], c).String()))
+		return nil, t.ErrorAt(rows[k], c, source.BadRecord("%q is not a score; give every labelled record a number",
+			t.Value(rows[k], c).String()))
 	}
 	return metric.Narrow(t.Space, values, threshold)
 }

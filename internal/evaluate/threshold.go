@@ -42,7 +42,8 @@ func ParseAllowance(text string) (*Allowance, error) {
 		ok = err == nil && !math.IsInf(amount, 0)
 	}
 	if !ok || !(amount > 0) || !perDay && number == "1" {
-		return nil, fault.Optionf("{Budget} %s: give alerts in a time, such as 100/day or 5/hour, or a share of the records, such as 0.5%%", text)
+		return nil, fault.Optionf("{Budget} %s: give alerts in a time, such as 100/day or 5/hour, "+
+			"or a share of the records, such as 0.5%%", text)
 	}
 	return &Allowance{Text: text, Amount: amount, PerDay: perDay}, nil
 }

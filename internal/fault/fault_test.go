@@ -13,7 +13,8 @@ func TestOptionsAreSpelledForTheirReader(t *testing.T) {
 	inner := Of(ErrClock, "%q is odd; use {Time=none}, {weight-decay}, %v or {Inspect()}", "{Label}", Option("Drop"))
 	err := fmt.Errorf("training: %w", InFile("a.csv", InColumn("ts", inner)))
 	Equal(t, "for Go", err.Error(),
-		`training: a.csv: column "ts": "{Label}" is odd; use Options.Time = "none", Settings["weight-decay"], Options.Drop or rarebit.Inspect`)
+		`training: a.csv: column "ts": "{Label}" is odd; `+
+			`use Options.Time = "none", Settings["weight-decay"], Options.Drop or rarebit.Inspect`)
 
 	bracketed := Voice(func(name, value string) string { return "<" + name + value + ">" })
 	Equal(t, "in another voice", bracketed.Error(err),

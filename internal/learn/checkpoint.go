@@ -60,7 +60,8 @@ func OpenCheckpoint(path string) (*Checkpoint, error) {
 	}
 	rest, isOurs := bytes.CutPrefix(file, []byte(checkpointLine))
 	if !isOurs {
-		return nil, checkpointError("%s is not a checkpoint of this release, and would be overwritten; name another file with {Checkpoint}", path)
+		return nil, checkpointError("%s is not a checkpoint of this release, "+
+			"and would be overwritten; name another file with {Checkpoint}", path)
 	}
 	sum, body := rest[:min(len(rest), sha256.Size)], rest[min(len(rest), sha256.Size):]
 	if actual := sha256.Sum256(body); !bytes.Equal(sum, actual[:]) || gob.NewDecoder(bytes.NewReader(body)).Decode(&c.content) != nil {

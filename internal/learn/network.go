@@ -27,7 +27,8 @@ func (n network) Fit(ctx context.Context, f *Frame, r Run) (*Fit, error) {
 		o.OnEpoch = func(e mlp.Epoch) error { return r.OnEpoch(e, o.Epochs) }
 	}
 	if most := f.Log.Table.Room(0, leastBatch); min(o.Batch, len(f.Train)) > most {
-		return nil, fault.Of(fault.ErrLimit, "a batch must fit in memory, and this log does not; give {batch} %d or less, or raise {Memory}", most)
+		return nil, fault.Of(fault.ErrLimit, "a batch must fit in memory, "+
+			"and this log does not; give {batch} %d or less, or raise {Memory}", most)
 	}
 	train, valid, err := f.periods(Subset{}, f.validation(o.PerClass))
 	if err != nil {
@@ -98,7 +99,8 @@ func checkAlive(network *mlp.Network, f *Frame, threads int) error {
 	}
 	scores, err := network.Scores(few.X, threads)
 	if err == nil && slices.Min(scores) == slices.Max(scores) {
-		return fault.Errorf("%w: the network gives every record the same score; lower the rate with {rate}, or the penalty", mlp.ErrDiverged)
+		return fault.Errorf("%w: the network gives every record the same score; lower the rate with {rate}, or the penalty",
+			mlp.ErrDiverged)
 	}
 	return err
 }

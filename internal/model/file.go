@@ -32,7 +32,12 @@ func (m *Model) Marshal() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := container{metadata: metadata{Format: "rarebit", Version: strconv.Itoa(Version), Model: string(description), Members: string(members)}}
+	c := container{metadata: metadata{
+		Format:  "rarebit",
+		Version: strconv.Itoa(Version),
+		Model:   string(description),
+		Members: string(members),
+	}}
 	for k, member := range m.Members {
 		for _, tensor := range member.Tensors() {
 			tensor.Name = memberPrefix(k) + tensor.Name

@@ -131,7 +131,8 @@ func readContainer(r io.Reader) (*container, error) {
 		return nil, errNotModel
 	}
 	if version := c.version(); version > Version {
-		return nil, fault.Of(fault.ErrNewerModel, "the model has format version %d, and this rarebit reads up to %d; install a newer rarebit",
+		return nil, fault.Of(fault.ErrNewerModel, "the model has format version %d, "+
+			"and this rarebit reads up to %d; install a newer rarebit",
 			version, Version)
 	}
 	if sum, _ := checksum(file, c.Checksum); sum != c.Checksum {

@@ -109,7 +109,8 @@ func (o *Options) kernelMap(from *start) (*dataset.KernelMap, error) {
 		return nil, err
 	}
 	if from.FirstIndex != nil && o.KernelMap != nil && !reflect.DeepEqual(&resolved, from.KernelMap) {
-		return nil, fmt.Errorf("%s was trained with another kernel map, or none; leave the map's flags out, as the model holds its own", o.ModelPath)
+		return nil, fmt.Errorf("%s was trained with another kernel map, or none; leave the map's flags out, as the model holds its own",
+			o.ModelPath)
 	}
 	return &resolved, nil
 }

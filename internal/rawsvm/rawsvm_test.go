@@ -12,20 +12,26 @@ import (
 )
 
 func TestReferenceOptima(t *testing.T) {
-	heart := Shared(t, "data/libsvm/heart_scale")
+	heart := source.Input{Name: Shared(t, "data/libsvm/heart_scale")}
 	var weights []float64
-	for line := range strings.Lines(string(Must(os.ReadFile(heart))(t))) {
+	for line := range strings.Lines(string(Must(os.ReadFile(heart.Name))(t))) {
 		weights = append(weights, map[bool]float64{true: 2.7, false: 0.3}[line[0] == '+'])
 	}
 	for loss, optima := range map[svm.Loss][2]float64{
-		svm.Hinge: {0.357599, 0.296399}, svm.Hinge2: {0.431336, 0.350172}, svm.L1: {0.482778, 0.338333}, svm.L2: {0.453206, 0.401311}, svm.Logistic: {0.373020, 0.329584},
+		svm.Hinge:    {0.357599, 0.296399},
+		svm.Hinge2:   {0.431336, 0.350172},
+		svm.L1:       {0.482778, 0.338333},
+		svm.L2:       {0.453206, 0.401311},
+		svm.Logistic: {0.373020, 0.329584},
 	} {
 		for k, p := range [][]float64{nil, weights} {
-			r := Must(Train(t.Context(), source.Input{Name: heart}, &Options{Lambda: 0.01, Training: svm.Options{Loss: loss, Weights: p, Epsilon: 1e-9, MaxNumIterations: 1e8}}))(t)
+			o := svm.Options{Loss: loss, Weights: p, Epsilon: 1e-9, MaxNumIterations: 1e8}
+			r := Must(Train(t.Context(), heart, &Options{Lambda: 0.01, Training: o}))(t)
 			Near(t, fmt.Sprint(loss, " ", k), r.Info.Objective, optima[k], 1e-6)
 		}
 	}
-	r := Must(Train(t.Context(), source.Input{Name: heart}, &Options{Lambda: 0.01, Training: svm.Options{Solver: svm.SGD, Epsilon: 1e-12, MaxNumIterations: 270_000}}))(t)
+	o := svm.Options{Solver: svm.SGD, Epsilon: 1e-12, MaxNumIterations: 270_000}
+	r := Must(Train(t.Context(), heart, &Options{Lambda: 0.01, Training: o}))(t)
 	Near(t, "SGD's bias", r.B, 0.68, 0.02)
 }
 
@@ -38,7 +44,8 @@ func TestEpsilonEndsTrainingByDefault(t *testing.T) {
 // The points of VLFeat's own test, as a model recalled them to four decimals.
 func TestVLFeatsOwnCase(t *testing.T) {
 	var text strings.Builder
-	for i, point := range strings.Fields(`2.5674,-4.9968 3.1253,0.8631 1.8535,3.5727 4.1892,-0.1128 3.3273,0.5238 2.8133,2.1774 2.4117,6.5496
+	for i, point := range strings.Fields(`
+		2.5674,-4.9968 3.1253,0.8631 1.8535,3.5727 4.1892,-0.1128 3.3273,0.5238 2.8133,2.1774 2.4117,6.5496
 		2.8636,0.3417 4.0668,0.1779 2.9044,-2.4969 -0.7056,-4.0086 -0.2857,4.8708 -1.6918,2.5740 0.2540,-4.7811 -2.4410,1.7133
 		-1.3999,2.0700 -0.1844,2.1357 0.2902,2.0058 0.1908,-3.6075 -1.0198,-0.4701`) {
 		fmt.Fprintf(&text, "%s,%d\n", point, 1-2*(i/10))

@@ -48,7 +48,8 @@ func numbers(t *store.Table, without int) ([]float64, error) {
 				v := b.Pools[c].Value(raw)
 				if !v.IsNumber() {
 					return nil, b.ErrorAt(row, t.Fields[c].Name,
-						source.BadRecord("%q is not a finite number; replace it, or use {Train()}, which takes text and missing values", v.String()))
+						source.BadRecord("%q is not a finite number; replace it, or use {Train()}, which takes text and missing values",
+							v.String()))
 				}
 				values = append(values, v.Float())
 			}

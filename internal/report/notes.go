@@ -67,7 +67,8 @@ func (n *notes) periods(r *train.Result) {
 		n.addf("The split is random (stratified, duplicates kept together), which lets training see the future.")
 	}
 	if t := r.Tallies.Train; !t.Decisive() {
-		n.addf("The training period has only %d attacks and %d normal records, which is very little to learn from.", t.Attacks, t.Records-t.Attacks)
+		n.addf("The training period has only %d attacks and %d normal records, which is very little to learn from.",
+			t.Attacks, t.Records-t.Attacks)
 	}
 	valid := r.Tallies.Valid
 	if valid.Records == 0 {
@@ -83,14 +84,16 @@ func (n *notes) fit(r *train.Result) {
 		n.addf("Training went on from the checkpoint %s.", r.ResumedFrom)
 	}
 	if r.Threshold.Unmet {
-		n.addf("The validation period cannot set the budget or false-positive rate that you asked for, so the threshold is a probability of 0.5.")
+		n.addf("The validation period cannot set the budget or false-positive rate that you asked for, " +
+			"so the threshold is a probability of 0.5.")
 	}
 	solution := r.Course.Solution
 	if solution != nil && solution.SampledAt > 0 {
 		n.addf("The solver was given a weighted sample of at most %d records of each class. More {Memory} allows more.", solution.SampledAt)
 	}
 	if solution != nil && !solution.Converged {
-		n.addf("The solver ran out of iterations at lambda %g before its duality gap closed. A larger {lambda} converges sooner.", solution.Lambda)
+		n.addf("The solver ran out of iterations at lambda %g before its duality gap closed. A larger {lambda} converges sooner.",
+			solution.Lambda)
 	}
 	if r.ValidRepeatsTraining {
 		n.addf("Every validation record also occurs in training, so it cannot choose the epoch or the threshold well.")
@@ -158,13 +161,15 @@ func (w Writer) audit(a evaluate.Audit, judged *metric.Evaluation) *Audit {
 	const listed = 3
 	n := w.newNotes()
 	for _, g := range a.Giveaways[:min(len(a.Giveaways), listed)] {
-		n.addf("Column %q alone nearly gives the label away (AP %.3f). If a live sensor would not have it, leave it out with {Drop}.", g.Column, g.AP)
+		n.addf("Column %q alone nearly gives the label away (AP %.3f). If a live sensor would not have it, leave it out with {Drop}.",
+			g.Column, g.AP)
 	}
 	if more := len(a.Giveaways) - listed; more > 0 {
 		n.addf("So do %d more columns.", more)
 	}
 	if o := a.Overlap; o != nil && o.Records > 0 {
-		n.addf("%d of the %d judged records also occur in training or validation. Without them, AP is %v.", o.Records, judged.Records, o.APWithout)
+		n.addf("%d of the %d judged records also occur in training or validation. Without them, AP is %v.",
+			o.Records, judged.Records, o.APWithout)
 	}
 	if a.Conflicts > 0 {
 		n.addf("%d records have a duplicate with the opposite label. No detector can get all of them right.", a.Conflicts)

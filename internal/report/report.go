@@ -165,7 +165,8 @@ func (w Writer) Evaluation(note string, r *evaluate.Result) *Evaluation {
 	}
 	if r.RivalNotAfter {
 		e.Audit.Warnings = append(e.Audit.Warnings,
-			w.Voice.Sprintf("The judged records are not all later than the training of %s, so the comparison may flatter it.", r.Against.Name))
+			w.Voice.Sprintf("The judged records are not all later than the training of %s, so the comparison may flatter it.",
+				r.Against.Name))
 	}
 	return e
 }

@@ -29,7 +29,14 @@ type Judgement struct {
 // Judgement is that on the test period or, failing that, the validation period. Its Evaluation is nil if there is neither.
 func (t *Training) Judgement() *Judgement {
 	baseline := cmp.Or(t.Baseline, new(train.Baseline))
-	j := &Judgement{Title: "Test period", Evaluation: t.Test, Rival: baseline.Test, Budget: t.Budget, Threshold: &t.Threshold, Audit: t.Audit}
+	j := &Judgement{
+		Title:      "Test period",
+		Evaluation: t.Test,
+		Rival:      baseline.Test,
+		Budget:     t.Budget,
+		Threshold:  &t.Threshold,
+		Audit:      t.Audit,
+	}
 	if t.Test == nil {
 		j.Title = "Validation period (it steered the model, so these figures are too kind; there is no test period)"
 		j.Evaluation = t.Valid
@@ -40,7 +47,14 @@ func (t *Training) Judgement() *Judgement {
 
 // Judgement is that on the judged logs.
 func (e *Evaluation) Judgement() *Judgement {
-	return &Judgement{Title: "Evaluation", Evaluation: e.Evaluation, Rival: e.Against, Budget: e.Budget, Threshold: e.Threshold, Audit: e.Audit}
+	return &Judgement{
+		Title:      "Evaluation",
+		Evaluation: e.Evaluation,
+		Rival:      e.Against,
+		Budget:     e.Budget,
+		Threshold:  e.Threshold,
+		Audit:      e.Audit,
+	}
 }
 
 // Count writes a number in whole units, with commas between the thousands.
@@ -102,7 +116,8 @@ func (j *Judgement) sayRanking(n *notes) {
 		n.addf("Average precision and ROC AUC are undefined: among the %s records, %s.", Count(j.Records), j.Reason)
 	}
 	if c := j.Rival; c != nil && c.AP.Defined() {
-		n.addf("Against %s (AP %v), this is %s: %+.3f (%s).", c.Name, c.AP, c.Verdict(), float64(c.Difference), interval(c.Interval, "%+.3f"))
+		n.addf("Against %s (AP %v), this is %s: %+.3f (%s).",
+			c.Name, c.AP, c.Verdict(), float64(c.Difference), interval(c.Interval, "%+.3f"))
 	}
 }
 
@@ -129,7 +144,8 @@ func (j *Judgement) sayBaseRate(n *notes) {
 	if j.FalsePositiveRate == 0 { // by the rule of three, it may be 3 in the normal records
 		normal := j.Records - j.Attacks
 		found, mistaken := rate*j.Recall, 3*(1-rate)/metric.Figure(normal)
-		n.addf("That rests on no false alert in %s normal records; it could be as low as %s.", Count(normal), (found / (found + mistaken)).Percent())
+		n.addf("That rests on no false alert in %s normal records; it could be as low as %s.",
+			Count(normal), (found / (found + mistaken)).Percent())
 	}
 }
 

@@ -127,7 +127,8 @@ func checkAgreement(t *store.Table, found []*Labels) error {
 	if agree {
 		return nil
 	}
-	return fault.Of(fault.ErrLabels, "columns %s all look like labels, and they disagree; choose one with {Label}", strings.Join(names, ", "))
+	return fault.Of(fault.ErrLabels, "columns %s all look like labels, and they disagree; choose one with {Label}",
+		strings.Join(names, ", "))
 }
 
 // valuesOf lists the values that the rows have, commonest first.
@@ -220,7 +221,8 @@ func (l *Labels) checkGuess(rule Rule) error {
 	case l.Count(Normal) == 0 && len(l.Values) > 1:
 		return fault.Errorf("none of %s is known to mean normal traffic; name it with {Normal}, or the attacks with {Attack}", l.List())
 	case l.has("0") && l.has("-1") && rule.Meaning("0") == rule.Meaning("-1"):
-		return fault.Errorf("of %s, both 0 and -1 could mean normal traffic; say which with {Normal}, and leave the other out with {Ignore}",
+		return fault.Errorf("of %s, both 0 and -1 could mean normal traffic; "+
+			"say which with {Normal}, and leave the other out with {Ignore}",
 			l.List())
 	case slices.ContainsFunc(l.Values, isFraction):
 		return fault.Errorf("%s look like measurements, not labels; name another column with {Label}", l.List())

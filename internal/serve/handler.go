@@ -161,7 +161,8 @@ func (h *handler) readBody(x *exchange, w http.ResponseWriter, r *http.Request) 
 		_, err = x.body.ReadFrom(http.MaxBytesReader(w, r.Body, h.MaxBody))
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || r.ContentLength > h.MaxBody {
-		return http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d bytes; send fewer records at a time", h.MaxBody)
+		return http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d bytes; send fewer records at a time",
+			h.MaxBody)
 	}
 	if err != nil {
 		return http.StatusRequestTimeout, fmt.Errorf("the body did not arrive whole within %v", h.Timeout)

@@ -22,9 +22,10 @@ func newMetrics(inFlight func() float64) *metrics {
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	factory := promauto.With(registry)
 	counter := func(name, help string) prometheus.CounterOpts { return prometheus.CounterOpts{Name: name, Help: help} }
+	loads := counter("rarebit_model_loads_total", "Attempts to load the model, by outcome.")
 	m := &metrics{
 		responses: factory.NewCounterVec(counter("rarebit_responses_total", "Scoring requests and refusals, by status."), []string{"code"}),
-		reloads:   factory.NewCounterVec(counter("rarebit_model_loads_total", "Attempts to load the model, by outcome."), []string{"outcome"}),
+		reloads:   factory.NewCounterVec(loads, []string{"outcome"}),
 		records:   factory.NewCounter(counter("rarebit_records_total", "Records scored.")),
 		alerts:    factory.NewCounter(counter("rarebit_alerts_total", "Records that reached the threshold.")),
 		seconds: factory.NewHistogram(prometheus.HistogramOpts{

@@ -50,8 +50,16 @@ func (s *service) Write(line []byte) (int, error) {
 
 func start(t *testing.T, o Options) *service {
 	t.Helper()
-	s := &service{Options: &o, client: &http.Client{Transport: new(http.Transport)}, lines: make(chan map[string]string, 100), reload: make(chan os.Signal)}
-	o.Model, o.Listen, o.Reload, o.Log = Write(t, "m", keptModel(t, "mlp")), "127.0.0.1:0", s.reload, slog.New(slog.NewJSONHandler(s, nil))
+	s := &service{
+		Options: &o,
+		client:  &http.Client{Transport: new(http.Transport)},
+		lines:   make(chan map[string]string, 100),
+		reload:  make(chan os.Signal),
+	}
+	o.Model = Write(t, "m", keptModel(t, "mlp"))
+	o.Listen = "127.0.0.1:0"
+	o.Reload = s.reload
+	o.Log = slog.New(slog.NewJSONHandler(s, nil))
 	o.Voice = fault.ForGo
 	o.MaxBody, o.MaxInFlight, o.Timeout = 1000, max(o.MaxInFlight, 1), max(o.Timeout, 300*time.Millisecond)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -65,7 +73,11 @@ func start(t *testing.T, o Options) *service {
 // ask returns the status and the body. A body makes it a POST.
 func (s *service) ask(t *testing.T, path, body string, header ...string) string {
 	t.Helper()
-	request := Must(http.NewRequestWithContext(t.Context(), map[bool]string{true: "GET", false: "POST"}[body == ""], s.url+path, strings.NewReader(body)))(t)
+	method := http.MethodPost
+	if body == "" {
+		method = http.MethodGet
+	}
+	request := Must(http.NewRequestWithContext(t.Context(), method, s.url+path, strings.NewReader(body)))(t)
 	if len(header) > 0 && header[0] == "Host" {
 		request.Host = header[1]
 	} else if len(header) > 0 {
@@ -91,7 +103,8 @@ func TestAnswersHaveTheQuestionsForm(t *testing.T) {
 	Equal(t, "an array", s.ask(t, "/v1/score", "["+record+","+record+"]"), "200 ["+one+","+one+"]\n")
 	Equal(t, "an empty array", s.ask(t, "/v1/score", "[]"), "200 []\n")
 	Equal(t, "lines", s.ask(t, "/v1/score", record+"\n"+record), "200 "+one+"\n"+one+"\n")
-	expect(t, s.ask(t, "/v1/score", "proto,port,flow.bytes,flow.seconds,ok\ntcp,22,900,0.5,T"), "200 score,probability,alert\n"+one[len(`{"score":`):strings.Index(one, ",")])
+	score := one[len(`{"score":`):strings.Index(one, ",")]
+	expect(t, s.ask(t, "/v1/score", "proto,port,flow.bytes,flow.seconds,ok\ntcp,22,900,0.5,T"), "200 score,probability,alert\n"+score)
 	expect(t, s.ask(t, "/v1/model", ""), "200", `"features":["proto","port"`)
 	expect(t, s.ask(t, "/metrics", ""), "rarebit_records_total 6")
 	var spec struct{ Paths map[string]any }
@@ -103,7 +116,8 @@ func TestAnswersHaveTheQuestionsForm(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	s := start(t, Options{})
-	expect(t, s.ask(t, "/v1/score", "["+record+","+strings.Replace(record, "900", `"many"`, 1)+"]"), "400", `record 2: column \"flow.bytes\"`)
+	bad := strings.Replace(record, "900", `"many"`, 1)
+	expect(t, s.ask(t, "/v1/score", "["+record+","+bad+"]"), "400", `record 2: column \"flow.bytes\"`)
 	expect(t, s.ask(t, "/v1/score", "proto,port,flow.bytes,flow.seconds,ok\ntcp,22,many,1,T"), "400", `body:2: column \"flow.bytes\"`)
 	expect(t, s.ask(t, "/v1/score", `{"query":"x"}`), "400", "lacks")
 	expect(t, s.ask(t, "/v1/score", `{"proto":`), "400", "not valid JSON")
@@ -119,9 +133,10 @@ func TestOtherAddressesNeedAToken(t *testing.T) {
 	borrowed := httptest.NewTLSServer(nil) // for its certificate
 	defer borrowed.Close()
 	pair := borrowed.TLS.Certificates[0]
+	key := Must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))(t)
 	s := start(t, Options{
 		Token: "secret", Certificate: Write(t, "cert", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})),
-		PrivateKey: Write(t, "key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: Must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))(t)})),
+		PrivateKey: Write(t, "key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
 	})
 	s.client = borrowed.Client()
 	expect(t, s.url, "https://")
@@ -135,7 +150,8 @@ func TestOtherAddressesNeedAToken(t *testing.T) {
 func (s *service) begin(t *testing.T) func(body string) string {
 	t.Helper()
 	conn := Must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(s.url, "http://")))(t)
-	Must(fmt.Fprintf(conn, "POST /v1/score HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", len(record)))(t)
+	Must(fmt.Fprintf(conn, "POST /v1/score HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n",
+		len(record)))(t)
 	answers := bufio.NewReader(conn)
 	Must(answers.Discard(len("HTTP/1.1 100 Continue\r\n\r\n")))(t)
 	return func(body string) string {

@@ -69,7 +69,8 @@ func (p *Planner) Plan(field cell.Field) Plan {
 		plan.isText = plan.isText || p.Features[k].Declared == cell.AsCategory
 	}
 	plan.mayBeClock = plan.namedClock || field.Declared == cell.AsTime || name.MayBeClock()
-	plan.precise = p.AllPrecise || plan.namedClock || name.IsOnlyClock() || cell.Listed(p.Precise, field.Name) || p.isConditioned(field.Name)
+	isAskedFor := p.AllPrecise || cell.Listed(p.Precise, field.Name) || p.isConditioned(field.Name)
+	plan.precise = isAskedFor || plan.namedClock || name.IsOnlyClock()
 	if plan.namedClock || plan.mayBeClock && p.Time == "" {
 		plan.timeFormat = p.TimeFormat
 	}

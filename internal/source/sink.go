@@ -198,7 +198,8 @@ func (k *Sink) count(row int, raw string, repair Repair) {
 	if repair == ambiguousNumber {
 		text, _ := k.unwrap(raw)
 		k.builder.refuse(row, k.Name,
-			Unreadable("%q may have a decimal comma or a thousands separator; say which mark is decimal with {Decimal}", strings.Clone(text)))
+			Unreadable("%q may have a decimal comma or a thousands separator; say which mark is decimal with {Decimal}",
+				strings.Clone(text)))
 	}
 	k.builder.batch.Repairs[repair]++
 }

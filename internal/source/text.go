@@ -57,7 +57,8 @@ func (f *File) recognize() (Lines, error) {
 			f.disk = nil
 		}
 		if bytes.IndexByte(l.text[:min(len(l.text), 16)], 0) >= 0 {
-			return nil, Unreadable("this is not text in a known format; if it is UTF-16 without a byte order mark, pass {Encoding=utf-16le}")
+			return nil, Unreadable("this is not text in a known format; " +
+				"if it is UTF-16 without a byte order mark, pass {Encoding=utf-16le}")
 		}
 		head := Head{Text: l.text, Lines: l.wholeLines()}
 		head.Final = l.eof || len(l.text) > MaxLine && len(head.Lines) > 0 ||

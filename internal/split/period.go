@@ -48,7 +48,8 @@ func ParsePeriod(option fault.Option, text string, remote bool) (Period, error) 
 		return Period{Number: text}, nil
 	}
 	if cell.IsDigit(text[0]) && strings.ToUpper(text) == text || text[0] == '-' {
-		return Period{}, fault.Optionf("%v %s: give a file, a share below 100%%, a starting time such as 2026-03-09T12:00, or none", option, text)
+		return Period{}, fault.Optionf("%v %s: give a file, a share below 100%%, a starting time such as 2026-03-09T12:00, or none",
+			option, text)
 	}
 	if remote {
 		return Period{Inputs: source.Paths(text)}, nil

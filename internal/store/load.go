@@ -191,7 +191,8 @@ func (l *loader) align() error {
 func (t *Table) Join(labels *Table) (*Table, error) {
 	field := labels.Fields[0]
 	if labels.Rows != t.Rows || t.Find(field.Name) >= 0 {
-		return nil, fault.Of(fault.ErrLabels, "%s has %d labels and %s has %d records; give one label for each, and no column named label besides",
+		return nil, fault.Of(fault.ErrLabels, "%s has %d labels and %s has %d records; "+
+			"give one label for each, and no column named label besides",
 			labels.Place(), labels.Rows, t.Place(), t.Rows)
 	}
 	joined := *t

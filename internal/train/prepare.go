@@ -138,7 +138,8 @@ func checkPeriods(l *schema.Log, parts *split.Parts, train schema.Tally, allowan
 	if train.Attacks == 0 || train.Attacks == train.Records {
 		const oneClass = "the training period has one class only (%d records, %d of them attacks); "
 		if parts.Method == split.ByTime {
-			return fault.Of(fault.ErrPeriods, oneClass+"start {Valid} and {Test} later, or pass {Split=random}", train.Records, train.Attacks)
+			return fault.Of(fault.ErrPeriods, oneClass+"start {Valid} and {Test} later, or pass {Split=random}",
+				train.Records, train.Attacks)
 		}
 		return fault.Of(fault.ErrPeriods, oneClass+"give it records of both classes", train.Records, train.Attacks)
 	}

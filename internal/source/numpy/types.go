@@ -23,7 +23,8 @@ var typeCode = regexp.MustCompile(`^[<>|=](f[248]|[iu][1248]|b1|[SU][1-9]\d{0,5}
 
 func parseType(code string) (scalarType, error) {
 	if !typeCode.MatchString(code) {
-		return scalarType{}, source.Unreadable("the array has the unsupported type %q; save it as floats, integers or fixed-length strings", code)
+		return scalarType{}, source.Unreadable("the array has the unsupported type %q; "+
+			"save it as floats, integers or fixed-length strings", code)
 	}
 	t := scalarType{order: binary.LittleEndian, kind: code[1]}
 	t.size, _ = strconv.Atoi(code[2:]) // the pattern has digits there
