@@ -138,7 +138,8 @@ func (f *Feature) sparseSize() (inputs, entries int) {
 
 func isAscending[T int32 | float32](values []T) bool {
 	for k := 1; k < len(values); k++ {
-		if !(values[k-1] < values[k]) {
+		rises := values[k-1] < values[k] // false for NaN
+		if !rises {
 			return false
 		}
 	}

@@ -221,8 +221,10 @@ func Identity(l *Log, rows []int32, o *Options) ([]int, error) {
 	var columns []int
 	for c, values := range t.Gather(sample.Spread(rows, enough)) {
 		excluded := roles[c] != "" || c == family || slices.Contains(drop, c) || reasonBySample(t.Fields[c], values) != ""
-		if !excluded && !hasDates(values) && !(hasWords(values) && mostlyDistinct(values)) &&
-			!risesWith(values, func(k int) float64 { return float64(k) }) {
+		if excluded || hasDates(values) || hasWords(values) && mostlyDistinct(values) {
+			continue
+		}
+		if !risesWith(values, func(k int) float64 { return float64(k) }) {
 			columns = append(columns, c)
 		}
 	}

@@ -53,7 +53,7 @@ func newHandler(o *Options, local bool) *handler {
 	h.routes = map[string]route{
 		"/v1/score":     {method: http.MethodPost, serve: h.score},
 		"/v1/model":     {method: http.MethodGet, serve: h.describe},
-		"/metrics":      {method: http.MethodGet, serve: h.metrics.serve},
+		"/metrics":      {method: http.MethodGet, serve: h.serve},
 		"/openapi.json": {method: http.MethodGet, serve: constant(openAPI)},
 		"/healthz":      {method: http.MethodGet, serve: constant([]byte(`{"status":"ok"}` + "\n")), public: true},
 	}
