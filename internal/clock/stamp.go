@@ -80,7 +80,8 @@ func (p *Parser) Parse(text string) (s Stamp, ok bool) {
 }
 
 func (p *Parser) parseDate(c *cursor) (s Stamp, ok bool) {
-	if p.date[0] != 0 && strings.HasPrefix(c.text, string(p.date[:])) {
+	rest, isSame := strings.CutPrefix(c.text, string(p.date[:]))
+	if isSame && p.date[0] != 0 && cell.LeadingDigits(rest) == 0 {
 		c.at = len(p.date)
 		return p.day, true
 	}
