@@ -96,6 +96,7 @@ func open(f *source.File, s *sample, header int, text []byte) (source.Lines, err
 			skipped++
 		}
 		c.preamble = s.starts[skipped]
+		c.HasTotals = startWithDigits(s.records[skipped:])
 		f.Source.Repairs[source.TitleLine] = skipped - 1
 	}
 	if f.Columns != nil && len(f.Columns) != len(names) {

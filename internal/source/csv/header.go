@@ -81,6 +81,19 @@ func (s *sample) isUnits(i int) bool {
 	return i+2 < len(s.records) && len(s.records[i]) == s.width && !slices.ContainsFunc(s.records[i], isValue) && s.compare(i).names > 1
 }
 
+// startWithDigits reports whether at least half of the records do, of those that have a first cell.
+func startWithDigits(records [][]string) bool {
+	digits, others := 0, 0
+	for _, record := range records {
+		if cell.LeadingDigits(record[0]) > 0 {
+			digits++
+		} else if record[0] != "" {
+			others++
+		}
+	}
+	return digits > 0 && digits >= others
+}
+
 func (s *sample) hasRecordAfter(i int) bool {
 	return slices.ContainsFunc(s.records[i+1:], func(r []string) bool { return filled(r) > 0 })
 }

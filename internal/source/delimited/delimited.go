@@ -23,6 +23,7 @@ type Layout struct {
 	Plans     []source.Plan // one for each cell of a line
 	Header    []byte        // skipped if it comes again; may be nil
 	Comment   byte          // starts a line to skip; 0 if none does
+	HasTotals bool          // the first column holds numbers or times, so a line such as Total,12 is no record
 }
 
 // Parse is a source.Parser.
@@ -56,11 +57,10 @@ func (l *Layout) findRecords(b *source.Builder, p *positions, text []byte) error
 	for _, lineEnd := range p.lineEnds {
 		line := text[p.ends[at]+1 : lineEnd]
 		cells := p.countCells(at, lineEnd, width)
-		isLast := int(lineEnd) == len(text)-1
 		switch {
 		case l.isBlank(line):
 			repairs[source.EmptyLine]++
-		case isLast && len(p.first) > 0 && l.isTotals(line, text[p.ends[p.first[0]]+1:]):
+		case l.HasTotals && isTotals(line):
 			repairs[source.TitleLine]++
 		case line[0] == l.Comment && l.Comment != 0:
 		case l.repeatsHeader(line):
@@ -86,8 +86,9 @@ func (l *Layout) findRecords(b *source.Builder, p *positions, text []byte) error
 var totalsRow = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?[,;|\t]`)
 
 // isTotals reports whether a line is the one that a spreadsheet puts under a column of numbers or times.
-func (l *Layout) isTotals(line, firstRecord []byte) bool {
-	return l.Header != nil && cell.IsDigit(firstRecord[0]) && totalsRow.Match(line[:min(len(line), 16)])
+func isTotals(line []byte) bool {
+	initial := line[0] | 0x20 // spares nearly every line the pattern
+	return (initial == 'g' || initial == 's' || initial == 't') && totalsRow.Match(line[:min(len(line), 16)])
 }
 
 func (l *Layout) repeatsHeader(line []byte) bool {
