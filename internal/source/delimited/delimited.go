@@ -62,7 +62,7 @@ func (l *Layout) findRecords(b *source.Builder, p *positions, text []byte) error
 			repairs[source.EmptyLine]++
 		case l.HasTotals && isTotals(line):
 			repairs[source.TitleLine]++
-		case line[0] == l.Comment && l.Comment != 0:
+		case l.Comment != 0 && l.isComment(line):
 		case l.repeatsHeader(line):
 			repairs[source.RepeatedHeader]++
 		case cells == width && l.reordersHeader(line):
@@ -81,6 +81,11 @@ func (l *Layout) findRecords(b *source.Builder, p *positions, text []byte) error
 		}
 	}
 	return nil
+}
+
+func (l *Layout) isComment(line []byte) bool {
+	line = bytes.TrimSpace(line)
+	return len(line) > 0 && line[0] == l.Comment
 }
 
 var totalsRow = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?[,;|\t]`)
