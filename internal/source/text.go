@@ -86,13 +86,15 @@ func (f *File) Rewrite(rewrite func(io.Reader) io.Reader) {
 // cut finds the next chunk among the whole lines: of about one batch's size, unless a record goes on past that.
 func (f *File) cut(lines Lines) (n int, parse Parser, err error) {
 	text := f.text.wholeLines()
+	final := f.text.eof && !f.text.goesOn
 	if size := f.BatchBytes(); len(text) > size+size/2 {
-		n, parse, err = lines.Cut(text[:size+bytes.IndexByte(text[size:], '\n')+1], false)
+		end := size + bytes.IndexByte(text[size:], '\n') + 1
+		n, parse, err = lines.Cut(text[:end], final && end == len(text))
 	}
 	if n > 0 || err != nil || len(text) == 0 {
 		return n, parse, err
 	}
-	return lines.Cut(text, f.text.eof && !f.text.goesOn)
+	return lines.Cut(text, final)
 }
 
 // readChunk submits the next chunk, or reads on if there is none yet.
