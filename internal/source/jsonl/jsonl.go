@@ -37,6 +37,7 @@ func recognize(f *source.File, head source.Head) (source.Lines, error) {
 type document struct {
 	decoder *json.Decoder
 	inArray bool
+	isOpen  bool // the array lacks its closing bracket so far
 	pending bytes.Buffer
 }
 
@@ -45,19 +46,29 @@ func (d *document) Read(p []byte) (int, error) {
 		return d.pending.Read(p)
 	}
 	for d.inArray && (d.decoder.InputOffset() == 0 || !d.decoder.More()) {
-		if _, err := d.decoder.Token(); err != nil { // a bracket
-			return 0, err
+		bracket, err := d.decoder.Token()
+		if err != nil {
+			return 0, d.explain(err)
 		}
+		d.isOpen = bracket == json.Delim('[')
 	}
 	var record json.RawMessage
 	if err := d.decoder.Decode(&record); err != nil {
-		return 0, err
+		return 0, d.explain(err)
 	}
 	if err := json.Compact(&d.pending, record); err != nil {
 		return 0, err
 	}
 	d.pending.WriteByte('\n')
 	return d.pending.Read(p)
+}
+
+// explain keeps the end of the text within an array from passing for the end of the log.
+func (d *document) explain(err error) error {
+	if d.isOpen && errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }
 
 type lines struct{}
