@@ -142,8 +142,8 @@ func asObject(value any) (object map[string]any, ok bool) {
 		return nil, false
 	}
 	object = make(map[string]any, v.Len())
-	for name, member := range v.Seq2() {
-		object[name.String()] = member.Interface()
+	for member := v.MapRange(); member.Next(); {
+		object[member.Key().String()] = member.Value().Interface()
 	}
 	return object, true
 }
