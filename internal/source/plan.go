@@ -44,7 +44,8 @@ func (p *Planner) isConditioned(name string) bool {
 
 // isNamed reports whether an option other than Features asks for the column.
 func (p *Planner) isNamed(name string) bool {
-	return cell.Listed(p.Also, name) || cell.Listed(p.Verbatim, name) || cell.Listed(p.Precise, name) || p.isConditioned(name)
+	isClock := p.Time != "" && cell.Fold(p.Time) == cell.Fold(name)
+	return isClock || cell.Listed(p.Also, name) || cell.Listed(p.Verbatim, name) || cell.Listed(p.Precise, name) || p.isConditioned(name)
 }
 
 // IsNeeded reports whether the model or an option asks for a column of this name.
@@ -61,7 +62,7 @@ func (p *Planner) Plan(field cell.Field) Plan {
 		namedClock: p.Time != "" && cell.Fold(p.Time) == cell.Fold(field.Name),
 		isText:     field.Declared == cell.AsCategory || name.IsVersion(),
 	}
-	if !p.IsNeeded(field.Name) && !plan.namedClock {
+	if !p.IsNeeded(field.Name) {
 		plan.unread = !p.OnlyFeatures && p.Skip != nil && p.Skip(field)
 		plan.Skip = p.OnlyFeatures || plan.unread
 	}

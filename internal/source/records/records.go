@@ -76,7 +76,7 @@ func (r *Reader) fill(records []map[string]any) error {
 
 func (r *Reader) add(record map[string]any) error {
 	b := r.builder
-	if b.OnlyFeatures && len(b.Also)+len(b.Precise)+len(b.Verbatim)+len(b.Where) == 0 && r.addFeatures(record) {
+	if b.OnlyFeatures && len(b.Also)+len(b.Precise)+len(b.Verbatim)+len(b.Where) == 0 && b.Time == "" && r.addFeatures(record) {
 		return nil
 	}
 	r.flattener.Restart()
