@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/rarebit/internal/cell"
 	"example.com/rarebit/internal/clock"
@@ -238,7 +239,8 @@ func (k *Sink) interpret(raw string, form Form) (cell.Value, Repair) {
 // readTime gives a whole date and time as an instant if the column may be a clock, and any other as it is spelled.
 func (k *Sink) readTime(text string) (v cell.Value, ok bool) {
 	if k.timeFormat != "" {
-		if t, err := timefmt.Parse(text, k.timeFormat); err == nil {
+		t, err := timefmt.Parse(text, k.timeFormat)
+		if err == nil && time.Unix(0, t.UnixNano()).Equal(t) { // 9999-12-31 would wrap round
 			return cell.Instant(cell.Time, t.UnixNano()), true
 		}
 		if k.namedClock {
