@@ -70,8 +70,8 @@ func (o *otherTally) compare(key cell.Value) {
 }
 
 func less(a, b cell.Value) bool {
-	if a.Kind == cell.Integer && b.Kind == cell.Integer {
-		return a.Int() < b.Int()
+	if max(a.Kind, b.Kind) <= cell.Unsigned { // every Unsigned lies above every Integer
+		return a.Kind < b.Kind || a.Kind == b.Kind && a.Int() < b.Int()
 	}
 	return a.Float() < b.Float()
 }
