@@ -31,6 +31,9 @@ func readNumber(text string, mark Mark) number {
 	switch {
 	case r.Kind == Integer:
 		r.Value = Int(-r.Int())
+		if LeadingDigits(magnitude) == len(magnitude) { // -05 is no code, and kernel.Decimals takes it for a number too
+			r.keepsSpelling, r.isName = false, false
+		}
 	case r.Kind == Unsigned && r.bits > 1<<63: // float64 would round it
 		r.Value = Value{Kind: Real, bits: math.Float64bits(-r.Float())}
 		r.keepsSpelling = r.oddity != DecimalComma
