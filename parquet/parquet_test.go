@@ -69,7 +69,8 @@ func TestBatchesAndPartsJoinInOrder(t *testing.T) {
 				joined.Records = append(joined.Records, Must(sourcetest.Read(t, o, input))(t).Records...)
 			}
 			last := joined.Records[len(joined.Records)-1]
-			Equal(t, fmt.Sprintf("in %d parts and chunks of %d, it is whole", parts, o.ChunkSize), joined.String() == strings.Join(want, "|"), true)
+			what := fmt.Sprintf("in %d parts and chunks of %d, it is whole", parts, o.ChunkSize)
+			Equal(t, what, joined.String() == strings.Join(want, "|"), true)
 			Equal(t, "the last record's number", last.Line, len(rows))
 			Equal(t, "it has its text", last.Kept["proto"] == "p14", o.Verbatim != nil)
 		}

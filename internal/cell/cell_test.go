@@ -12,7 +12,8 @@ import (
 func edgeValues() []Value {
 	values := []Value{
 		{}, Int(0), Int(math.MinInt64), Int(math.MaxInt64), Uint(1 << 63), Uint(math.MaxUint64), Float(0.1), Float(math.Inf(1)),
-		Instant(Time, -1), Instant(LocalTime, 1), Spelled(Numeral, "007"), Spelled(Date, "1/2/2017"), Spelled(List, "a,b"), Spelled(Text, "é"),
+		Instant(Time, -1), Instant(LocalTime, 1), Spelled(Numeral, "007"), Spelled(Date, "1/2/2017"),
+		Spelled(List, "a,b"), Spelled(Text, "é"),
 	}
 	for _, bound := range []int64{1 << 24, 1 << 29, 1 << 32, 1 << 53} {
 		for n := bound - 2; n <= bound+2; n++ {
@@ -28,7 +29,8 @@ func edgeValues() []Value {
 func TestAPoolGivesBackEveryValue(t *testing.T) {
 	values, random := edgeValues(), rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
-		values = append(values, Int(int64(random.Uint64())>>random.IntN(64)), Float(float64(math.Float32frombits(random.Uint32()))).Rounded())
+		n, x := int64(random.Uint64())>>random.IntN(64), math.Float32frombits(random.Uint32())
+		values = append(values, Int(n), Float(float64(x)).Rounded())
 	}
 	var pool Pool
 	var cells []Cell

@@ -22,6 +22,7 @@ func TestSpellings(t *testing.T) {
 		{"80.00", Point, Int(80), Plain},
 		{"+1", Point, Int(1), Plain},
 		{"-0", Point, Int(0), Plain},
+		{"-05", Point, Int(-5), Plain},
 		{"(12)", Point, Int(-12), Plain},
 		{"−1.5", Point, Float(-1.5), Plain},
 		{"1.10", Point, Float(1.1), Plain},
@@ -99,8 +100,8 @@ func TestHalfFloat(t *testing.T) {
 // FuzzParse compares numbers with strconv's and math/big's, and requires that a value is the same once it is written and read again.
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
-		"0", "-1.5", "87.65386471799175", "16777217.0000000000001", "1e-46", "1_0", "+.5", "1e999", "007", "0x1F", "1,234", "1.234,5", "2 K",
-		"-9223372036854775809", "18446744073709551615",
+		"0", "-1.5", "87.65386471799175", "16777217.0000000000001", "1e-46", "1_0", "+.5", "1e999", "007", "0x1F", "1,234",
+		"1.234,5", "2 K", "-9223372036854775809", "18446744073709551615",
 	} {
 		f.Add(seed)
 	}

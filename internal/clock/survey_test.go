@@ -76,7 +76,10 @@ func TestAColumnHasOneStyle(t *testing.T) {
 		{column: "03/07/2017|14/07/2017", want: "07-03 00:00:00|07-14 00:00:00", style: Style{Order: DayFirst}},
 		{column: "7/3/2017|7/4/2017", want: "07-03 00:00:00|07-04 00:00:00", style: Style{Order: MonthFirst, OrderGuessed: true}},
 		{column: "3/7/2017|4/7/2017", want: "07-03 00:00:00|07-04 00:00:00", style: Style{Order: DayFirst, OrderGuessed: true}},
-		{column: "3/7/2017|4/6/2017", want: "07-03 00:00:00|06-04 00:00:00", earlier: Style{Order: DayFirst}, style: Style{Order: DayFirst}},
+		{
+			column: "3/7/2017|4/6/2017", want: "07-03 00:00:00|06-04 00:00:00",
+			earlier: Style{Order: DayFirst}, style: Style{Order: DayFirst},
+		},
 		{column: "7/13/2017", want: "07-13 00:00:00", earlier: Style{Order: DayFirst}, style: Style{Order: MonthFirst}},
 		{column: "1000000000", want: "01-01 00:00:01", earlier: Style{Unit: Count, Scale: 1}, style: Style{Unit: Count, Scale: 1}},
 		{column: "Jul 13 14:05:00", want: "07-13 14:05:00", style: Style{NoYear: true}},

@@ -67,10 +67,18 @@ func TestAGivenTimeFormat(t *testing.T) {
 	dayFirst := source.Options{TimeFormat: "%d/%m/%Y"}
 	named := source.Options{TimeFormat: "%Y%m%d", Time: "X"}
 	sourcetest.Run(t, map[string]sourcetest.Case{
-		"for a clock's name": {Text: "date,x\n03/07/2017,03/07/2017\n", Options: dayFirst, Want: "date x|@2017-07-03T00:00:00Z <03/07/2017>"},
+		"for a clock's name": {
+			Text:    "date,x\n03/07/2017,03/07/2017\n",
+			Options: dayFirst,
+			Want:    "date x|@2017-07-03T00:00:00Z <03/07/2017>",
+		},
 		"for a named column": {Text: "date,x\n20170703,20170703\n", Options: named, Want: "date x|20170703 @2017-07-03T00:00:00Z"},
 		"for a JSON number":  {Text: `{"x":20170703}`, Options: named, Want: "x|@2017-07-03T00:00:00Z"},
-		"a year too far":     {Text: "date,x\n31/12/9999,1\n01/01/0001,2\n", Options: dayFirst, Want: "date x|'31/12/9999' 1|'01/01/0001' 2"},
+		"a year too far": {
+			Text:    "date,x\n31/12/9999,1\n01/01/0001,2\n",
+			Options: dayFirst,
+			Want:    "date x|'31/12/9999' 1|'01/01/0001' 2",
+		},
 	})
 }
 

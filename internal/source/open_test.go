@@ -123,7 +123,8 @@ func TestMembersComeInTheOrderOfTheirNames(t *testing.T) {
 	dir := t.TempDir()
 	Check(t, os.Mkdir(filepath.Join(dir, "_logs"), 0o700))
 	for name, content := range map[string]string{
-		"1.csv": "n\n1\n", "2.zip": zipped(t, "b", "n\n3\n", "a", "n\n2\n"), ".hidden": "\x00", "README.md": "# Logs", "_logs/0.csv": "n\n0\n",
+		"1.csv": "n\n1\n", "2.zip": zipped(t, "b", "n\n3\n", "a", "n\n2\n"),
+		".hidden": "\x00", "README.md": "# Logs", "_logs/0.csv": "n\n0\n",
 	} {
 		Check(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}

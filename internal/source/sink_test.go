@@ -23,17 +23,23 @@ func TestAColumnsPlanDecidesWhatIsKept(t *testing.T) {
 		},
 		"versions":   {Text: "x,tls.version\n1.10,1.10\n2.0,2.0\n", Want: "x tls.version|1.1 #1.10|2 2"},
 		"a category": {Text: "x,y\n1.10,1.10\n", Options: category, Want: "x y|#1.10 1.1"},
-		"precise":    {Text: "x,y\n0.123456789,0.123456789\n", Options: source.Options{Precise: []string{"x"}}, Want: "x y|0.123456789 0.12345679"},
-		"epochs":     {Text: "start,x\n1499954700.25,1499954700.25\n", Want: "start x|1499954700.25 1.4999547e+09"},
-		"dates":      {Text: "start,x\n2017-07-13 14:05,2017-07-13 14:05\n", Want: "start x|~2017-07-13T14:05:00Z <2017-07-13 14:05>"},
-		"skipped":    {Text: "x,y\n1,2\n", Options: source.Options{Skip: func(f cell.Field) bool { return f.Name == "x" }}, Want: "y|2"},
+		"precise": {
+			Text:    "x,y\n0.123456789,0.123456789\n",
+			Options: source.Options{Precise: []string{"x"}},
+			Want:    "x y|0.123456789 0.12345679",
+		},
+		"epochs":  {Text: "start,x\n1499954700.25,1499954700.25\n", Want: "start x|1499954700.25 1.4999547e+09"},
+		"dates":   {Text: "start,x\n2017-07-13 14:05,2017-07-13 14:05\n", Want: "start x|~2017-07-13T14:05:00Z <2017-07-13 14:05>"},
+		"skipped": {Text: "x,y\n1,2\n", Options: source.Options{Skip: func(f cell.Field) bool { return f.Name == "x" }}, Want: "y|2"},
 	})
 }
 
 func TestVerbatimColumnsKeepTheirSpelling(t *testing.T) {
 	for _, text := range []string{"a,b\n+1.50,1\n,2\n\"NA\",3\n", `{"a":"+1.50"}` + "\n{}\n" + `{"a":"NA"}`} {
 		log := Must(sourcetest.Read(t, source.Options{Verbatim: []string{"A"}}, sourcetest.Text(text)))(t)
-		Equal(t, "the texts", [3]string{log.Records[0].Kept["a"], log.Records[1].Kept["a"], log.Records[2].Kept["a"]}, [3]string{"+1.50", "", "NA"})
+		for row, want := range []string{"+1.50", "", "NA"} {
+			Equal(t, "the text", log.Records[row].Kept["a"], want)
+		}
 	}
 }
 
@@ -80,8 +86,11 @@ func TestShortcutsChangeNoValue(t *testing.T) {
 	}
 }
 
+// FuzzShortcuts requires that the vector code changes no value, in any kind of column.
 func FuzzShortcuts(f *testing.F) {
-	for _, seed := range []string{"0", "-1.50", "007", "16777217.0000000000001", "1499954700.123456", "536870912.0", "0.0012309551239013672"} {
+	for _, seed := range []string{
+		"0", "-1.50", "007", "-05", "16777217.0000000000001", "1499954700.123456", "536870912.0", "0.0012309551239013672",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(checkShortcuts)

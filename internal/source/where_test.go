@@ -72,7 +72,9 @@ func TestKeptTextAndBadLinesFollowTheirRecords(t *testing.T) {
 func TestTypedOptionsAreChecked(t *testing.T) {
 	o := Must(source.ParseOptions(source.Typed{Where: []string{"a!=b,c=d"}, Decimal: ","}))(t)
 	Equal(t, "the options", fmt.Sprintf("%q %q %t", o.Decimal, o.Where[0].Values, o.Where[0].Not), `"comma" ["b" "c=d"] true`)
-	for _, typed := range []source.Typed{{Where: []string{"a"}}, {Where: []string{"!=a"}}, {Decimal: ";"}, {Encoding: "morse"}, {Threads: -1}} {
+	for _, typed := range []source.Typed{
+		{Where: []string{"a"}}, {Where: []string{"!=a"}}, {Decimal: ";"}, {Encoding: "morse"}, {Threads: -1},
+	} {
 		_, err := source.ParseOptions(typed)
 		Equal(t, fmt.Sprintf("%+v is refused", typed), errors.Is(err, fault.ErrOption), true)
 	}

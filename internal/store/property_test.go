@@ -153,7 +153,8 @@ func TestEveryFormatGivesBackTheSameExactValues(t *testing.T) {
 		for _, o := range []source.Options{
 			{Threads: 1}, {Threads: 4, ChunkSize: 1}, {Threads: 1, ChunkSize: 700}, {Threads: 3, ChunkSize: 5000},
 		} {
-			eachHome(t, fmt.Sprintf("%s, chunks of %d on %d threads", format, o.ChunkSize, o.Threads), func(t *testing.T, home store.Options) {
+			name := fmt.Sprintf("%s, chunks of %d on %d threads", format, o.ChunkSize, o.Threads)
+			eachHome(t, name, func(t *testing.T, home store.Options) {
 				home.Options = o
 				w.check(t, Must(load(t, home, w.input))(t))
 			})

@@ -59,9 +59,13 @@ func TestHeaders(t *testing.T) {
 		"units":           {Text: "a,b\nkB,count\n1,2\n3,4\n5,6\n", Want: "a b|1 2|3 4|5 6"},
 		"pandas":          {Text: ",0,1,y\n0,5,6,a\n", Want: "Unnamed: 0 0 1 y|0 5 6 'a'"},
 		"from training":   {Text: "1,x\n", Options: trained, Want: "q|'x'"},
-		"KDD":             {Text: kdd, Options: model(cell.Field{Name: "label"}, cell.Field{Name: "difficulty"}), Want: "label difficulty|'normal' 21"},
-		"reordered":       {Text: "a,b\n1,2\nb,a\n", Fails: "log:3: the header comes again with its columns in another order"},
-		"a long cell":     {Text: "a,b\n" + strings.Repeat("x", 1<<20) + ",1\n", Options: model(cell.Field{Name: "b"}), Want: "b|1"},
+		"KDD": {
+			Text:    kdd,
+			Options: model(cell.Field{Name: "label"}, cell.Field{Name: "difficulty"}),
+			Want:    "label difficulty|'normal' 21",
+		},
+		"reordered":   {Text: "a,b\n1,2\nb,a\n", Fails: "log:3: the header comes again with its columns in another order"},
+		"a long cell": {Text: "a,b\n" + strings.Repeat("x", 1<<20) + ",1\n", Options: model(cell.Field{Name: "b"}), Want: "b|1"},
 	})
 }
 

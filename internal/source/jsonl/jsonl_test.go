@@ -12,8 +12,11 @@ import (
 func TestEveryLayoutGivesOneTable(t *testing.T) {
 	const flows = "bytes proto n|1.5 'tcp' 2|_ 'udp' 30"
 	sourcetest.Run(t, map[string]sourcetest.Case{
-		"lines":    {Text: `{"bytes": 1.5, "proto": "t\u0063p", "n": "2"}` + "\n\n" + `{"n":30,"proto":["udp"]}`, Want: flows},
-		"array":    {Text: "[\n" + `{"bytes": 1.5, "proto": "tcp", "n": 2},` + "\n" + `{"bytes": null, "proto": "udp", "n": 30}]`, Want: flows},
+		"lines": {Text: `{"bytes": 1.5, "proto": "t\u0063p", "n": "2"}` + "\n\n" + `{"n":30,"proto":["udp"]}`, Want: flows},
+		"array": {
+			Text: "[\n" + `{"bytes": 1.5, "proto": "tcp", "n": 2},` + "\n" + `{"bytes": null, "proto": "udp", "n": 30}]`,
+			Want: flows,
+		},
 		"indented": {Text: "{\n \"bytes\": 1.5,\n \"proto\": \"tcp\", \"n\": 2\n}\n{\n \"proto\": \"udp\", \"n\": 30\n}\n", Want: flows},
 	})
 }
@@ -43,12 +46,18 @@ func TestKeys(t *testing.T) {
 		"folded":         {Text: `{"x":0,"F":{"n":2},"dst_port":1}`, Options: model, Want: "Dst Port f.n|1 2"},
 		"the exact wins": {Text: `{"Dst Port":1,"dst_port":2}`, Options: model, Want: "Dst Port f.n|1 _"},
 		"a twin":         {Text: `{"Status":1}`, Options: twins, Want: "status|_"},
-		"indices":        {Text: "{\"7\":2,\"3\":0.5,\"x\":1}\n{\"7\":\"tcp\"}\n{\"7\":1,\"07\":1}", Options: indexed, Want: "|3:0.5 7:2|bad 2|bad 3"},
+		"indices": {
+			Text:    "{\"7\":2,\"3\":0.5,\"x\":1}\n{\"7\":\"tcp\"}\n{\"7\":1,\"07\":1}",
+			Options: indexed,
+			Want:    "|3:0.5 7:2|bad 2|bad 3",
+		},
 	})
 }
 
 func TestABrokenLineSpoilsOnlyItself(t *testing.T) {
-	for _, line := range []string{`{"a":`, `{"a":5`, `{"a":5}}`, `{"a":5} {"a":6}`, `{"a" 5}`, `{a:5}`, `{"a":}`, `{"a":"5}`, `{"a":[5}`, `5`} {
+	for _, line := range []string{
+		`{"a":`, `{"a":5`, `{"a":5}}`, `{"a":5} {"a":6}`, `{"a" 5}`, `{a:5}`, `{"a":}`, `{"a":"5}`, `{"a":[5}`, `5`,
+	} {
 		log := Must(sourcetest.Read(t, source.Options{}, sourcetest.Text("{\"a\":1}\n"+line+"\n{}\n")))(t)
 		Equal(t, line, log.String(), "a|1|_|bad 2")
 		Fails(t, log.Bad[0], "log:2: the line is not one whole JSON object")

@@ -38,7 +38,7 @@ func TestGoValues(t *testing.T) {
 		{json.Number("1.10"), "1.1"}, {"1.10", "#1.10"}, {proto("tcp"), "'tcp'"}, {[]byte("udp"), "'udp'"},
 		{1500 * time.Millisecond, "1.5"}, {noon, "@2017-07-13T12:00:00.000000001Z"}, {&noon, "@2017-07-13T12:00:00.000000001Z"},
 		{netip.MustParseAddr("::ffff:192.0.2.1"), "'192.0.2.1'"}, {net.IPv4(192, 0, 2, 1), "'192.0.2.1'"},
-		{net.HardwareAddr{0, 1, 2, 3, 4, 0xff}, "'00:01:02:03:04:ff'"},
+		{net.HardwareAddr("\x00\x01\x02\x03\x04\xff"), "'00:01:02:03:04:ff'"},
 		{[]int{80}, "80"}, {[2]int{80, 443}, "[80,443]"}, {[]any{"a", nil, true}, "[a,,true]"}, {[]record{{"b": 1}}, `'{"b":1}'`},
 	} {
 		Equal(t, "the log", read(t, source.Options{}, record{"a": c.value}).String(), "a|"+c.want)

@@ -15,8 +15,8 @@ func TestLogs(t *testing.T) {
 	const flows = "bytes proto n|1.5 'tcp' 2|_ 'udp' 30"
 	sourcetest.Run(t, map[string]sourcetest.Case{
 		"joined": {
-			Text: "#separator \\x09\n#unset_field\tnone\n#fields\tbytes\tproto\tn\n#types\tdouble\tenum\tcount\n1.5\t\\x74cp\t2\n#close\tx\n" +
-				"#fields\tn\tproto\tbytes\n30\tudp\tnone\n",
+			Text: "#separator \\x09\n#unset_field\tnone\n#fields\tbytes\tproto\tn\n#types\tdouble\tenum\tcount\n" +
+				"1.5\t\\x74cp\t2\n#close\tx\n#fields\tn\tproto\tbytes\n30\tudp\tnone\n",
 			Want: flows,
 		},
 		"IoT-23":            {Text: "#separator \\x09\n#fields\tbytes\tproto   n\n1.5\ttcp   2\n(empty)\tudp   30\n", Want: flows},
