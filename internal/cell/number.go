@@ -134,7 +134,7 @@ func readPlain(text string) number {
 	r := number{Value: Float(x), ok: err == nil || math.IsInf(x, 0)}
 	if !hasPoint { // 12e345 may be a hash
 		r.isName = len(rest) > 1 && IsDigit(rest[1])
-	} else if text[len(text)-1] == '0' && LeadingDigits(fraction) == len(fraction) {
+	} else if text[len(text)-1] == '0' && LeadingDigits(fraction) == len(fraction) && x != 0 { // .00 is whole, like 0.00
 		r.isName = true
 		r.trailingZero = true
 	}
