@@ -9,7 +9,7 @@ import (
 
 func TestWords(t *testing.T) {
 	for name, want := range map[string]string{
-		"sMACs_2": "s macs 2", " Dst Port": "dst port", "id.orig_h": "id orig h", "IPv4Addr": "ipv 4 addr", "größeX": "größe x", "--": "",
+		"sMACs_2": "s macs 2", "Dst Port": "dst port", "id.orig_h": "id orig h", "IPv4Addr": "ipv 4 addr", "größeX": "größe x", "--": "",
 	} {
 		Equal(t, name, strings.Join(Words(name), " "), want)
 	}

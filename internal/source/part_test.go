@@ -48,7 +48,7 @@ func TestPartsHoldEachRecordOnceAndInOrder(t *testing.T) {
 					Equal(t, c.name+" is shared out", len(joined) < records, c.isShared)
 				}
 			}
-			Equal(t, fmt.Sprint(c.name, " in ", count), fmt.Sprint(joined), fmt.Sprint(numbers))
+			Equal(t, fmt.Sprint(c.name, " in ", count), fmt.Sprint(joined), fmt.Sprintf("%d", numbers))
 		}
 	}
 }
