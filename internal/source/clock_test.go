@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/rarebit/internal/cell"
 	"example.com/rarebit/internal/clock"
 	"example.com/rarebit/internal/source"
 	"example.com/rarebit/internal/source/sourcetest"
@@ -88,7 +89,7 @@ func FuzzTimeFormat(f *testing.F) {
 	f.Add("%s.%f", "1499954700.25")
 	f.Add("%b %e %y %I%p %z", "Jul  3 17 02PM +0200")
 	f.Fuzz(func(t *testing.T, format, text string) {
-		b, k := newSink(source.Options{Time: "x", TimeFormat: format}, "x")
+		b, k := newSink(source.Options{Time: "x", TimeFormat: format}, "x", cell.Point)
 		got := b.Batch().Pools[0].Value(k.Parse(0, text, source.Bare))
 		want, err := timefmt.Parse(strings.TrimSpace(text), format)
 		switch {

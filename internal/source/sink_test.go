@@ -44,21 +44,25 @@ func TestVerbatimColumnsKeepTheirSpelling(t *testing.T) {
 }
 
 // newSink returns the sink of a column, in a builder of its own.
-func newSink(o source.Options, name string) (*source.Builder, *source.Sink) {
+func newSink(o source.Options, name string, mark cell.Mark) (*source.Builder, *source.Sink) {
 	b := source.NewBuilder(source.NewPlanner(&o))
 	b.Begin(new(source.Source), 1, 0)
 	plan := b.Plan(cell.Field{Name: name})
-	b.AddColumn(&plan, &source.Dialect{Mark: cell.Point})
+	b.AddColumn(&plan, &source.Dialect{Mark: mark})
 	return b, b.Sinks()[0]
 }
 
 // checkShortcuts takes a cell through the vector code, as a reader of text does. Sink.Parse has no shortcuts, and must agree.
-func checkShortcuts(t *testing.T, text string) {
+func checkShortcuts(t *testing.T, text string, decimalComma bool) {
 	t.Helper()
+	mark := cell.Point
+	if decimalComma {
+		mark = cell.Comma
+	}
 	for _, name := range []string{"bytes", "version", "start", "ts"} {
-		b, k := newSink(source.Options{}, name)
+		b, k := newSink(source.Options{}, name, mark)
 		line := slices.Grow([]byte(text), kernel.Slack)
-		c := cell.Cell(b.Decimals(line, []int32{-1}, []int32{int32(len(text))}, cell.Point)[0])
+		c := cell.Cell(b.Decimals(line, []int32{-1}, []int32{int32(len(text))}, mark)[0])
 		if c != source.Slow && k.NeedsText(line, c) {
 			c = source.Slow
 		}
@@ -66,7 +70,7 @@ func checkShortcuts(t *testing.T, text string) {
 			c = k.ParseAt(0, line, 0, len(text), c)
 		}
 		got := b.Batch().Pools[0].Value(c)
-		b, k = newSink(source.Options{}, name)
+		b, k = newSink(source.Options{}, name, mark)
 		want := b.Batch().Pools[0].Value(k.Parse(0, text, source.Bare))
 		if got != want {
 			t.Fatalf("in column %s, %q is %v of kind %d, want %v of kind %d", name, text, got, got.Kind, want, want.Kind)
@@ -82,7 +86,8 @@ func TestShortcutsChangeNoValue(t *testing.T) {
 			digits := strconv.FormatUint(random.Uint64()|1<<63, 10)[1:]
 			text += "." + digits[:random.IntN(10)] + strings.Repeat("0", random.IntN(3))
 		}
-		checkShortcuts(t, text)
+		checkShortcuts(t, text, false)
+		checkShortcuts(t, strings.Replace(text, ".", ",", 1), true)
 	}
 }
 
@@ -91,7 +96,8 @@ func FuzzShortcuts(f *testing.F) {
 	for _, seed := range []string{
 		"0", "-1.50", "007", "-05", ".00", "16777217.0000000000001", "1499954700.123456", "536870912.0", "0.0012309551239013672",
 	} {
-		f.Add(seed)
+		f.Add(seed, false)
+		f.Add(strings.Replace(seed, ".", ",", 1), true)
 	}
 	f.Fuzz(checkShortcuts)
 }

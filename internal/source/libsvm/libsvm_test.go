@@ -39,6 +39,18 @@ func TestABadLineLeavesNoEntries(t *testing.T) {
 	}
 }
 
+func TestPreciseValuesKeepAllDigits(t *testing.T) {
+	o := source.Options{Formats: []source.Format{libsvm.Format}, AllPrecise: true}
+	var precise []float64
+	step := source.Step{InOrder: true, Do: func(_ int, b *source.Batch) error {
+		precise = append(precise, b.Sparse.Precise...)
+		return nil
+	}}
+	inputs := []source.Input{sourcetest.Text("1 2:16777217 1:0.1\n1 1:5 2:x\n0 1:1e-50\n")}
+	Must(source.Stream(t.Context(), inputs, &o, source.Consumer{Steps: []source.Step{step}}))(t)
+	Equal(t, "they are exact", slices.Equal(precise, []float64{0.1, 16777217, 1e-50}), true)
+}
+
 // reference reads a line of plain entries with strconv.
 func reference(line string) (entries map[int32]float32, ok bool) {
 	entries = map[int32]float32{}
