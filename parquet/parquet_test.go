@@ -126,6 +126,7 @@ func TestParquetTestingFiles(t *testing.T) {
 
 // FuzzFile requires that a file, however damaged, gives an error or the same records whatever the size of the chunks.
 func FuzzFile(f *testing.F) {
+	MinimizeBriefly(f)
 	type row struct {
 		A *int64 `parquet:"a,optional,dict"`
 		B string `parquet:"b"`

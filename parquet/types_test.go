@@ -69,6 +69,7 @@ func TestHalfFloats(t *testing.T) {
 
 // FuzzConversion compares decimals with math/big, and times with package time.
 func FuzzConversion(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add(int64(-150), uint8(2))
 	f.Add(int64(1<<53+1), uint8(0))
 	f.Add(int64(1499954700001), uint8(9))

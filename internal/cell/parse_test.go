@@ -99,6 +99,7 @@ func TestHalfFloat(t *testing.T) {
 
 // FuzzParse compares numbers with strconv's and math/big's, and requires that a value is the same once it is written and read again.
 func FuzzParse(f *testing.F) {
+	MinimizeBriefly(f)
 	for _, seed := range []string{
 		"0", "-1.5", "87.65386471799175", "16777217.0000000000001", "1e-46", "1_0", "+.5", "1e999", "007", "0x1F", "1,234",
 		"1.234,5", "2 K", "-9223372036854775809", "18446744073709551615",

@@ -102,6 +102,7 @@ func checkAfter(t *testing.T, earlier, text string) {
 
 // FuzzStamp compares stamps with package time's, in both directions.
 func FuzzStamp(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("2017-07-13 09:00", "2017-07-13T14:05:00.25+02:00", int64(1499954700e9), int8(2))
 	f.Add("Jul 3 10:15:00", "Thu, 13 Jul 2017 2:05 pm GMT", int64(-1), int8(-5))
 	f.Fuzz(func(t *testing.T, earlier, text string, at int64, zoneHours int8) {

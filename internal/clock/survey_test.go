@@ -145,6 +145,7 @@ func TestATypedNumberMayHaveAnyUnitButOnACount(t *testing.T) {
 
 // FuzzSurvey requires that a column's style is the same however it was shared out, and that a count keeps the order of its numbers.
 func FuzzSurvey(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("1499954700.5|1499954701500|20170713140500", uint8(1))
 	f.Add("03/07/2017 1:05|04/07/17|x", uint8(2))
 	f.Add("-2.5|007|1e12|0.25", uint8(2))

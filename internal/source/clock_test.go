@@ -85,6 +85,7 @@ func TestAGivenTimeFormat(t *testing.T) {
 
 // FuzzTimeFormat requires that a named clock has a time just where timefmt finds one that nanoseconds can hold.
 func FuzzTimeFormat(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("%d/%m/%Y %H:%M", "13/07/2017 14:05")
 	f.Add("%s.%f", "1499954700.25")
 	f.Add("%b %e %y %I%p %z", "Jul  3 17 02PM +0200")

@@ -136,6 +136,7 @@ func TestMembersComeInTheOrderOfTheirNames(t *testing.T) {
 
 // FuzzOpen requires that any bytes, which may be an archive themselves, mean the same within a tar as without.
 func FuzzOpen(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("a,b\n1,2\n")
 	f.Add("\xff\xfea\x00\n\x001\x00")
 	f.Add(sourcetest.Gzip(f, "a\n1\n"))

@@ -93,6 +93,7 @@ func TestShortcutsChangeNoValue(t *testing.T) {
 
 // FuzzShortcuts requires that the vector code changes no value, in any kind of column.
 func FuzzShortcuts(f *testing.F) {
+	MinimizeBriefly(f)
 	for _, seed := range []string{
 		"0", "-1.50", "007", "-05", ".00", "16777217.0000000000001", "1499954700.123456", "536870912.0", "0.0012309551239013672",
 	} {

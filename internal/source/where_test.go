@@ -82,6 +82,7 @@ func TestTypedOptionsAreChecked(t *testing.T) {
 
 // FuzzWhere requires that a condition is written as it was read, and that it and its opposite share the records between them.
 func FuzzWhere(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("a=80,tcp", "0x50")
 	f.Add("time!=2017-07-13", "2017-07-13 00:00Z")
 	f.Fuzz(func(t *testing.T, text, value string) {

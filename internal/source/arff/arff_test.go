@@ -6,6 +6,7 @@ import (
 	"example.com/rarebit/internal/source"
 	"example.com/rarebit/internal/source/arff"
 	"example.com/rarebit/internal/source/sourcetest"
+	. "example.com/rarebit/internal/testkit"
 )
 
 const header = "% it's a log\n@RELATION r\n@attribute bytes real\n@attribute 'the proto' {udp,tcp}\n@attribute n integer\n@data\n"
@@ -35,6 +36,7 @@ func TestLogs(t *testing.T) {
 
 // FuzzARFF requires the same records whatever the size of the chunks.
 func FuzzARFF(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("@attribute a {x,'y z'}\n@attribute b date\n@data\n'y z',2017-01-01\n{1 ?}\n", uint8(0))
 	f.Add("@attribute a real\n@data\n% c\n1.5\n\"a\\\"\"\n{}\n", uint8(7))
 	f.Fuzz(func(t *testing.T, text string, chunkSize uint8) {

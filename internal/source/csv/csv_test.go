@@ -119,6 +119,7 @@ func TestCSVSpectrum(t *testing.T) {
 
 // FuzzCSV requires the same records whatever the size of the chunks.
 func FuzzCSV(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("title\nts;a\n03/07/2017 1:05 PM;\"1,5\"\n1499954700.5;x\n", uint8(0), false, true)
 	f.Add("a,b\r\n1,\"x\ny\"\r\n\"open,007\n2\nTotal,3\n", uint8(5), true, false)
 	f.Fuzz(func(t *testing.T, text string, chunkSize uint8, picks, live bool) {

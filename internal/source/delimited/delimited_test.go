@@ -83,6 +83,7 @@ func tidy(records [][]string) [][]string {
 
 // FuzzSplit cuts the text in two at any line, as reading does, and compares the cells with encoding/csv's.
 func FuzzSplit(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("a,b\n\"x,\ny\",\"\"\"\"\n\n1,\"\"\n", uint16(8))
 	f.Add(strings.Repeat("\"long, quoted\ncell\",2\r\n", 4), uint16(60))
 	f.Fuzz(func(t *testing.T, text string, cut uint16) {

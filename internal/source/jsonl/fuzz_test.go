@@ -38,6 +38,7 @@ func scalars(line string) (members map[string]any, isObject bool) {
 // FuzzJSON requires the same records whatever the size of the chunks. Every object that encoding/json takes must be
 // a record, with the values that it has when it comes from Go.
 func FuzzJSON(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add(`{"a": 1.5, "b": {"c": [1, "x\"]"], "d": {}}, "e\u0021": "\n", "f": null}`, uint8(0))
 	f.Add(`{"ts":1499954700.25,"a":"1.10","b":16777217,"c":true}`, uint8(0))
 	f.Add("{\"a\":1}\n{\"b\":[2],\"a\":x}", uint8(3))

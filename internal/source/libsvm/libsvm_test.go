@@ -70,6 +70,7 @@ func reference(line string) (entries map[int32]float32, ok bool) {
 
 // FuzzLIBSVM requires the same records whatever the size of the chunks, and compares plain lines with strconv.
 func FuzzLIBSVM(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("1 3:1 0:2.5\n-1\n", uint8(0))
 	f.Add("0 2:1e-3 7:16777217\nx qid:1 2:? # c\n", uint8(4))
 	f.Fuzz(func(t *testing.T, text string, chunkSize uint8) {

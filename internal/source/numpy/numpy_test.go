@@ -69,6 +69,7 @@ func TestShapes(t *testing.T) {
 
 // FuzzNumPy requires the same records whatever the size of the chunks, and no more of them than there are bytes.
 func FuzzNumPy(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("'descr':'<i2','fortran_order': True,'shape':(2,2)", []byte("abcdefgh"), uint8(0))
 	f.Add("[('ts','>f8'),('b','<U1')]'shape':(1,)", []byte("abcdefghi\x00\x00\x00"), uint8(9))
 	f.Fuzz(func(t *testing.T, header string, data []byte, chunkSize uint8) {

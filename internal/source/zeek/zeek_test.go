@@ -48,6 +48,7 @@ func TestTypesAreDeclared(t *testing.T) {
 
 // FuzzZeek requires the same records whatever the size of the chunks.
 func FuzzZeek(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add("#fields\ta\tb   c\n#types\ttime\tstring   bool\n1\tx   T\n\n2\t\\x41   -\n", uint8(0))
 	f.Add("#separator ,\n#unset_field,u\n#fields,a,b\n1.10,u\n#fields,b\n007\n", uint8(9))
 	f.Fuzz(func(t *testing.T, text string, chunkSize uint8) {
