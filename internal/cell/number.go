@@ -31,6 +31,9 @@ func readNumber(text string, mark Mark) number {
 	switch {
 	case r.Kind == Integer:
 		r.Value = Int(-r.Int())
+		if LeadingDigits(magnitude) == len(magnitude) { // -05 is no code, and kernel.Decimals takes it for a number too
+			r.keepsSpelling, r.isName = false, false
+		}
 	case r.Kind == Unsigned && r.bits > 1<<63: // float64 would round it
 		r.Value = Value{Kind: Real, bits: math.Float64bits(-r.Float())}
 		r.keepsSpelling = r.oddity != DecimalComma
@@ -131,7 +134,7 @@ func readPlain(text string) number {
 	r := number{Value: Float(x), ok: err == nil || math.IsInf(x, 0)}
 	if !hasPoint { // 12e345 may be a hash
 		r.isName = len(rest) > 1 && IsDigit(rest[1])
-	} else if text[len(text)-1] == '0' && LeadingDigits(fraction) == len(fraction) {
+	} else if text[len(text)-1] == '0' && LeadingDigits(fraction) == len(fraction) && x != 0 { // .00 is whole, like 0.00
 		r.isName = true
 		r.trailingZero = true
 	}

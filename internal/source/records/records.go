@@ -76,7 +76,7 @@ func (r *Reader) fill(records []map[string]any) error {
 
 func (r *Reader) add(record map[string]any) error {
 	b := r.builder
-	if b.OnlyFeatures && len(b.Verbatim)+len(b.Where) == 0 && r.addFeatures(record) {
+	if b.OnlyFeatures && len(b.Also)+len(b.Precise)+len(b.Verbatim)+len(b.Where) == 0 && b.Time == "" && r.addFeatures(record) {
 		return nil
 	}
 	r.flattener.Restart()
@@ -142,8 +142,8 @@ func asObject(value any) (object map[string]any, ok bool) {
 		return nil, false
 	}
 	object = make(map[string]any, v.Len())
-	for name, member := range v.Seq2() {
-		object[name.String()] = member.Interface()
+	for member := v.MapRange(); member.Next(); {
+		object[member.Key().String()] = member.Value().Interface()
 	}
 	return object, true
 }
