@@ -57,8 +57,11 @@ func (o Options) Like(s *Schema, features []cell.Field) Options {
 		o.Precise = append(slices.Clip(o.Precise), s.Time)
 	}
 	sameLabel := o.Label == "" || cell.Fold(o.Label) == cell.Fold(s.Label)
-	if o.Normal == nil && o.Attack == nil && o.Ignore == nil && sameLabel {
-		o.Rule = s.Rule
+	if o.IsGuess() && sameLabel {
+		o.Normal, o.Attack = s.Rule.Normal, s.Rule.Attack
+		if o.Ignore == nil {
+			o.Ignore = s.Rule.Ignore
+		}
 	}
 	return o
 }
