@@ -51,12 +51,12 @@ type tensorEntry struct {
 
 var blankChecksum = strings.Repeat("0", 2*sha256.Size)
 
-// checksum returns the file's checksum, and the place in it of the given digits.
+// checksum returns the file's checksum, and the place in it of the given digits, which is 0 if they are not there.
 func checksum(file []byte, digits string) (sum string, at int) {
 	const key = `"sha256":"`
 	at = bytes.Index(file, []byte(key+digits))
 	if at < 0 || len(digits) != len(blankChecksum) {
-		return "none", 0
+		return "", 0
 	}
 	at += len(key)
 	hash := sha256.New()
@@ -134,7 +134,7 @@ func readContainer(r io.Reader) (*container, error) {
 		return nil, fault.Of(fault.ErrNewerModel, "the model has format version %d, and this rarebit reads up to %d; install a newer rarebit",
 			version, Version)
 	}
-	if sum, _ := checksum(file, c.Checksum); sum != c.Checksum {
+	if sum, at := checksum(file, c.Checksum); at == 0 || sum != c.Checksum {
 		return nil, damaged("its checksum does not match, so it was cut short or altered")
 	}
 	delete(entries, metadataKey)
