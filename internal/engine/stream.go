@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"slices"
 
+	"example.com/rarebit/internal/cell"
 	"example.com/rarebit/internal/model"
 	"example.com/rarebit/internal/source"
 )
@@ -12,6 +14,8 @@ import (
 type Deriver interface {
 	// Needs lists the columns that it reads.
 	Needs() []string
+	// Adds lists the columns that it makes. They are not read from the log, even if that has some of these names.
+	Adds() []string
 	// Apply adds its columns to the batch, with cell.Batch.WithColumn.
 	Apply(b *source.Batch) error
 }
@@ -41,6 +45,7 @@ func (st *Stream) Run(ctx context.Context, m *model.Model, inputs []source.Input
 	var steps []source.Step
 	for _, deriver := range st.Derivers {
 		read.Also = append(read.Also, deriver.Needs()...)
+		read.Features = slices.DeleteFunc(read.Features, func(f cell.Field) bool { return slices.Contains(deriver.Adds(), f.Name) })
 		steps = append(steps, source.Step{InOrder: true, Do: func(_ int, b *source.Batch) error { return deriver.Apply(b) }})
 	}
 	score := func(worker int, b *source.Batch) error {
