@@ -41,7 +41,8 @@ func ParseAllowance(text string) (*Allowance, error) {
 		amount = alerts / daysIn[strings.TrimSpace(unit)]
 		ok = err == nil && !math.IsInf(amount, 0)
 	}
-	if !ok || !(amount > 0) || !perDay && number == "1" {
+	isBareOne := !perDay && amount == 1 && !strings.Contains(number, "%") // it would alert on every record
+	if !ok || !(amount > 0) || isBareOne {
 		return nil, fault.Optionf("{Budget} %s: give alerts in a time, such as 100/day or 5/hour, or a share of the records, such as 0.5%%", text)
 	}
 	return &Allowance{Text: text, Amount: amount, PerDay: perDay}, nil
