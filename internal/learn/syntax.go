@@ -2,6 +2,7 @@ package learn
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,14 +88,14 @@ func parseWidths(text string) (widths []int, ok bool) {
 	if text == "none" {
 		return nil, true
 	}
-	for _, part := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",x-", r) }) {
+	for _, part := range strings.Split(strings.NewReplacer("x", ",", "-", ",").Replace(text), ",") {
 		width, err := strconv.Atoi(strings.TrimSpace(part))
 		if err != nil || width < 1 {
 			return nil, false
 		}
 		widths = append(widths, width)
 	}
-	return widths, len(widths) > 0 && text[0] != '-'
+	return widths, true
 }
 
 func formatWidths(widths []int) string {
@@ -129,6 +130,13 @@ func (a *arguments) next(low, below float64) float64 {
 	return x
 }
 
+// epochs is next for a whole number.
+func (a *arguments) epochs() int {
+	x := a.next(1, 1e9)
+	a.ok = a.ok && x == math.Trunc(x)
+	return int(x)
+}
+
 func parseSchedule(text string) (Schedule, bool) {
 	const tiny = 1e-9
 	parts := strings.Split(text, ":")
@@ -140,9 +148,9 @@ func parseSchedule(text string) (Schedule, bool) {
 	case "linear":
 		s.Course = mlp.Linear{Until: a.next(tiny, 1+tiny), Floor: a.next(tiny, 1)}
 	case "step":
-		s.Course = mlp.Step{Every: int(a.next(1, 1e9)), By: a.next(tiny, 1)}
+		s.Course = mlp.Step{Every: a.epochs(), By: a.next(tiny, 1)}
 	case "plateau":
-		s.Course = mlp.Plateau{Patience: int(a.next(1, 1e9)), By: a.next(tiny, 1)}
+		s.Course = mlp.Plateau{Patience: a.epochs(), By: a.next(tiny, 1)}
 	case "cosine":
 		s.Course = mlp.Cosine{}
 	case "one-cycle", "onecycle":
