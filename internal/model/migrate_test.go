@@ -1,0 +1,60 @@
+package model_test
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+
+	"example.com/rarebit/internal/model"
+	. "example.com/rarebit/internal/testkit"
+	"example.com/rarebit/internal/testkit/fixture"
+)
+
+const keptRecord = `{"proto":"tcp","port":22,"flow":{"Bytes":"0x384","seconds":0.5},"ok":true,"2":3,"7":1}` + "\n"
+
+func TestFilesOfFormat1GiveTheScoresThatTheyGave(t *testing.T) {
+	type verdict struct {
+		Score, Probability float32
+		Alert              bool
+	}
+	for name, want := range Decoded[map[string]verdict](t, "../../testdata/scores.json") {
+		m := Must(model.Load("../../testdata/" + name))(t)
+		score := fixture.Scores(t, m, keptRecord)[0]
+		Near(t, name+": the score", score, want.Score, 1e-4)
+		Near(t, name+": the probability", m.Probability(score), want.Probability, 1e-4)
+		Equal(t, name+": the alert", m.Alerts(score), want.Alert)
+	}
+}
+
+func TestFormat1BecomesOneMemberAndIsSavedAsFormat2(t *testing.T) {
+	for name, kind := range map[string]model.Kind{"mlp": model.Network, "svm": model.Linear, "logistic": model.Linear} {
+		old := Must(model.Load(kept + name + ".rarebit"))(t)
+		Equal(t, "the version", old.Describe().Version, 1)
+		Equal(t, "the members", len(old.Members), 1)
+		Equal(t, "the kind", old.Members[0].Shape().Kind, kind)
+		Equal(t, "the member has the model's settings", maps.Equal(old.Members[0].Settings, old.Settings), true)
+
+		saved := fixture.Reload(t, old)
+		Equal(t, "the version after saving", saved.Describe().Version, 2)
+		Equal(t, "numbers are still rounded as in its training", saved.Encoder.Rounded, true)
+		Equal(t, "the model after saving", fixture.JSON(t, saved), fixture.JSON(t, old))
+		log := string(Must(os.ReadFile("../../testdata/synthetic-connections.csv"))(t))
+		Equal(t, "the scores are the same", slices.Equal(fixture.Scores(t, saved, log), fixture.Scores(t, old, log)), true)
+	}
+}
+
+// No release can write these files again, so a change to one would end the proof that old models open.
+func TestFilesOfFormat1AreNeverRewritten(t *testing.T) {
+	for name, want := range map[string]string{
+		"logistic": "caa2842f881bb4f6",
+		"mlp":      "b9d86a2f32ebb9c0",
+		"sparse":   "0359b8b6015269d1",
+		"svm":      "a4cd95b341703b48",
+	} {
+		sum := sha256.Sum256(Must(os.ReadFile(kept + name + ".rarebit"))(t))
+		Equal(t, "the digest of "+name, hex.EncodeToString(sum[:8]), want)
+	}
+}

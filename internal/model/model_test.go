@@ -1,0 +1,37 @@
+package model_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/model"
+	. "example.com/rarebit/internal/testkit"
+	"example.com/rarebit/internal/testkit/fixture"
+	"example.com/rarebit/mlp"
+)
+
+func TestADescriptionListsEachMember(t *testing.T) {
+	m := fixture.Linear(t, []string{"a", "b"}, []float32{1, 2})
+	Equal(t, "it is linear", m.IsLinear(), true)
+	Equal(t, "the widths", fmt.Sprint(m.Describe().Widths), "[2 1]")
+
+	hidden := mlp.Layer{Inputs: 2, Outputs: 3, Weights: make([]float32, 6), Bias: make([]float32, 3)}
+	output := mlp.Layer{Inputs: 3, Outputs: 1, Weights: make([]float32, 3), Bias: make([]float32, 1)}
+	network := model.Layered{Network: Must(mlp.New(mlp.Tanh, hidden, output))(t)}
+	m.Members = append(m.Members, model.Member{Predictor: network, Settings: map[string]string{"hidden": "3"}})
+	m = fixture.Reload(t, m)
+	d := m.Describe()
+	Equal(t, "it is linear with a network in it", m.IsLinear(), false)
+	Equal(t, "the widths of members that differ", len(d.Widths), 0)
+	Equal(t, "the parameters", d.Parameters, 3+9+4)
+	Equal(t, "the members", fmt.Sprint(d.Members), "[{{linear [2 1]  3} map[]} {{network [2 3 1] tanh 13} map[hidden:3]}]")
+}
+
+func TestProbabilityAndAlertByHand(t *testing.T) {
+	m := model.Model{Calibration: metric.Calibration{Slope: 2, Offset: math.Log(3) - 2}, Threshold: 1}
+	Near(t, "the probability at odds of 3", m.Probability(1), 0.75, 1e-7)
+	Equal(t, "the threshold itself alerts", m.Alerts(1), true)
+	Equal(t, "the next score down alerts", m.Alerts(math.Nextafter32(1, 0)), false)
+}
