@@ -105,6 +105,9 @@ func readOutcomes(path string, p *train.Prepared, round train.Round, done func(i
 		if err != nil {
 			return err
 		}
+		if sent.Trial < 0 || sent.Trial >= len(round.Trials) || len(sent.Fits) == 0 && sent.Failure == "" {
+			return errMalformed
+		}
 		plan, err := p.Plan(round.Trials[sent.Trial])
 		if err != nil {
 			return err

@@ -143,6 +143,13 @@ func (r *extractReader) read(f *source.File, path string) error {
 		if err != nil {
 			return source.Damaged(err)
 		}
+		lists := len(e.Numbers)
+		if len(r.numbers) > 0 {
+			lists = len(r.numbers[0])
+		}
+		if e.Begins == nil && current == nil || !e.isWhole(lists) {
+			return source.Damaged(errMalformed)
+		}
 		if e.Begins != nil {
 			current = e.Begins
 			current.Input = f.Source.Input
