@@ -99,7 +99,8 @@ func TestAClusterJudgesEveryRecord(t *testing.T) {
 
 func TestAClusterThatKeepsEveryRecordGivesTheLocalModel(t *testing.T) {
 	for name, log := range map[string]string{
-		"flows": fixture.Untidy(t, 3000),
+		"LIBSVM": fixture.Lines("", 300, func(i int) string { return fmt.Sprintf("%d %d:1 20:%d", i%2, 1+i%7, 1+i%11) }),
+		"flows":  fixture.Untidy(t, 3000),
 		"exact values": fixture.Lines("", 600, func(i int) string {
 			return fmt.Sprintf(`{"ts":%d,"event_id":%d,"counter":%d,"Status":"s%d","status":"s%d","label":%t}`,
 				1_700_000_000_000_000_000+i, 1<<60+i%3, 5_000_000_000+i*37%100, i%2, i%5, i%3 == 0 && i%5 < 3)

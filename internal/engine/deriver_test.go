@@ -67,10 +67,11 @@ func TestADeriverSeesEveryRecordOnceAndInOrder(t *testing.T) {
 			for _, threads := range []int{1, 2, 7} {
 				deriver := &runningSum{from: "n", to: "total"}
 				var scores []float32
-				stream := engine.Stream{Read: readOptions(), Derivers: []engine.Deriver{deriver}, Emit: func(_ int, s *engine.Scored) error {
+				stream := engine.Stream{Read: readOptions(), Derivers: []engine.Deriver{deriver}}
+				stream.Emit = func(_ int, s *engine.Scored) error {
 					scores = append(scores, s.Scores...)
 					return s.FirstFault()
-				}}
+				}
 				stream.Read.ChunkSize = chunk
 				stream.Read.Threads = threads
 				Must(stream.Run(t.Context(), m, inputs))(t)

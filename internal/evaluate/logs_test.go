@@ -2,6 +2,7 @@ package evaluate_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"example.com/rarebit/internal/evaluate"
@@ -99,8 +100,9 @@ func TestABrokenClockStopsAnEvaluationOnlyIfItWasNamed(t *testing.T) {
 func TestSpillingChangesNoFigureOfAnEvaluation(t *testing.T) {
 	log := fixture.Untidy(t, 20_000)
 	m, _ := fixture.Train(t, fixture.Options(t, "epochs=1"), log)
+	trainedOn := fixture.Inputs(t, fixture.Untidy(t, 300))
 	for _, o := range []evaluate.Options{
-		{Judged: evaluate.Contender{Model: m}, Against: evaluate.Contender{Column: "duration"}, TrainedOn: fixture.Inputs(t, fixture.Untidy(t, 300))},
+		{Judged: evaluate.Contender{Model: m}, Against: evaluate.Contender{Column: "duration"}, TrainedOn: trainedOn},
 		{Judged: evaluate.Contender{Column: "gap_mean"}},
 	} {
 		want := Must(judge(t, o, log))(t)
@@ -108,6 +110,10 @@ func TestSpillingChangesNoFigureOfAnEvaluation(t *testing.T) {
 		got := Must(judge(t, o, log))(t)
 		Equal(t, "the limit at which it spilled", got.Intake.SpilledAt, 1<<20)
 		got.Intake.SpilledAt = 0
-		Equal(t, "the result", fixture.JSON(t, got), fixture.JSON(t, want))
+		gotParts, wantParts := strings.Split(fixture.JSON(t, got), ","), strings.Split(fixture.JSON(t, want), ",")
+		Equal(t, "the parts of the result", len(gotParts), len(wantParts))
+		for k := range min(len(gotParts), len(wantParts)) {
+			Equal(t, fmt.Sprint("part ", k, " of the result"), gotParts[k], wantParts[k])
+		}
 	}
 }

@@ -27,7 +27,8 @@ func TestParseAllowance(t *testing.T) {
 		Equal(t, text+" is for a length of time", got.PerDay, want.PerDay)
 	}
 	// A bare 1 is more likely one alert in some time than an alert on every record.
-	for _, text := range []string{"100", "1", "1.0", " 1", "0", "0/day", "-1/day", "5/fortnight", "5%/day", "nan/day", "inf/day", "101%", "/"} {
+	bad := []string{"100", "1", "1.0", " 1", "0", "0/day", "-1/day", "5/fortnight", "5%/day", "nan/day", "inf/day", "101%", "/"}
+	for _, text := range bad {
 		_, err := evaluate.ParseAllowance(text)
 		FailsAs(t, err, fault.ErrOption, "Options.Budget "+text)
 	}

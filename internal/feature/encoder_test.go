@@ -27,13 +27,13 @@ func encoded(t *testing.T, recipe feature.Recipe, isNumber bool, trained, others
 }
 
 // encodeLog fits an encoder to the first n records of a log, and encodes the others.
-func encodeLog(t *testing.T, recipe feature.Recipe, sources []feature.Source, log string, n int) (*feature.Encoder, []dataset.Row[float32]) {
+func encodeLog(t *testing.T, r feature.Recipe, sources []feature.Source, log string, n int) (*feature.Encoder, []dataset.Row[float32]) {
 	t.Helper()
 	table := Must(schema.Load(t.Context(), fixture.Inputs(t, log), fixture.Reading(), true))(t)
 	training := &feature.Training{Table: table, Rows: fixture.Rows(0, n), IsAttack: func(int32) bool { return false }, Sources: sources}
 	training.Sampled = table.Sample(training.Rows)
 	training.Profiles = table.Profiles(training.Rows, training.Sampled)
-	e := Must(feature.Fit(training, recipe))(t)
+	e := Must(feature.Fit(training, r))(t)
 	var block dataset.Block[float32]
 	Must(e.BindTable(table, table.Twins))(t).View(nil).Read(&block, fixture.Rows(n, table.Rows))
 	return e, block.Rows

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/rarebit/internal/learn"
@@ -97,7 +98,7 @@ func TestARecordCountsByItsWeight(t *testing.T) {
 	o := fixture.Options(t, "")
 	o.Periods = split.Options{}
 	o.Reading.Weight = "w"
-	p := fixture.Prepare(t, o, fixture.Lines("x,w,label", 400, func(i int) string { return fixture.Cycle(i, "0,3,0", "0,1,1", "1,1,0", "1,4,1") }))
+	p := fixture.Prepare(t, o, "x,w,label\n"+strings.Repeat("0,3,0\n0,1,1\n1,1,0\n1,4,1\n", 100))
 	m := modelOf(t, p, Must(fit(t, p, "learner=logistic", learn.Run{}))(t))
 	scores := fixture.Scores(t, m, "x,label\n0,0\n1,0\n")
 	Near(t, "the probability at 0", m.Probability(scores[0]), 0.25, 0.03)

@@ -30,7 +30,8 @@ func TestSettingsAreParsedIntoTheirTypes(t *testing.T) {
 func TestBadSettingsAreOptionErrors(t *testing.T) {
 	bad := map[string]string{
 		"learner": "forest", "recipe": "best", "knots": "3 257 -1 4.5", "clip": "0 2e6 nan", "per-class": "-1 1e3",
-		"pos-weight": "0 -1 inf", "dtype": "f64", "hidden": "0 -64 64,0 64,a , 6.4 64,-32 64,,32 64x", "members": "0 17", "activation": "gelu",
+		"pos-weight": "0 -1 inf", "dtype": "f64", "hidden": "0 -64 64,0 64,a , 6.4 64,-32 64,,32 64x",
+		"members": "0 17", "activation": "gelu",
 		"init": "zero", "prior-bias": "maybe", "batch": "0 -1 half", "epochs": "0 1.5 9999999999999999999", "optimizer": "lion",
 		"rate": "0 -1 nan inf", "momentum": "1 -0.1", "l2": "-1 nan", "weight-decay": "-1", "dropout": "1 20%", "early-stop": "auc",
 		"schedule": "warm cosine:1 step:0 step:2.5 plateau:1.5 step:5:1 linear:2 one-cycle:0.1:0.1 plateau:", "patience": "-1",

@@ -59,7 +59,8 @@ func checkLog(t *testing.T, m *model.Model, log string) {
 
 func TestAGraphScoresAsTheEngineDoes(t *testing.T) {
 	for _, settings := range []string{
-		"epochs=3", "epochs=3 recipe=plain activation=tanh", "epochs=3 hidden=6 activation=sigmoid", "learner=svm", "learner=logistic recipe=plain",
+		"epochs=3", "epochs=3 recipe=plain activation=tanh", "epochs=3 hidden=6 activation=sigmoid",
+		"learner=svm", "learner=logistic recipe=plain",
 	} {
 		t.Run(settings, func(t *testing.T) {
 			m, _ := fixture.Train(t, fixture.Options(t, settings), connections(800, 1))

@@ -55,7 +55,8 @@ func TestATrainingReportTellsOfEverythingDoubtful(t *testing.T) {
 		"only 3 attacks and 47 normal", "has 2 attacks and 18 normal", "4 records are left out", "<Ignore>", "6 training cells are text",
 		`b.csv has no column "size"`, "checkpoint progress", "cannot set the budget", "at lambda 0.5")
 	checkSentences(t, got.Audit.Warnings,
-		`"ttl" alone nearly gives the label away (AP 0.990)`, "So do 2 more", "8 of the 30 judged", "AP is 0.250", "9 records have", "not all later")
+		`"ttl" alone nearly gives the label away (AP 0.990)`, "So do 2 more", "8 of the 30 judged", "AP is 0.250",
+		"9 records have", "not all later")
 	Equal(t, "the order", got.Audit.Order(), "NO")
 }
 

@@ -116,6 +116,7 @@ func TestNamesThatDifferByCaseAreSeparateColumns(t *testing.T) {
 		l := fixture.Labelled(t, o, log)
 		columns := Must(schema.Decide(l, fixture.Rows(0, 2), o))(t).Columns
 		Equal(t, "the first", columns[0], schema.Column{Name: "Status", Type: schema.Number, Role: schema.AsFeature})
-		Equal(t, "the second", columns[1], schema.Column{Name: "status", Type: schema.Category, Role: schema.Dropped, Reason: schema.NamedByDrop})
+		dropped := schema.Column{Name: "status", Type: schema.Category, Role: schema.Dropped, Reason: schema.NamedByDrop}
+		Equal(t, "the second", columns[1], dropped)
 	}
 }

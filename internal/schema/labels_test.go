@@ -80,6 +80,7 @@ func TestLabelsMayComeFromAnotherFile(t *testing.T) {
 }
 
 func TestDoubtfulLabelsAreRefused(t *testing.T) {
+	tooMany := fixture.Lines("x,label", schema.MaxLabelValues+1, func(i int) string { return fmt.Sprint("1,v", i) })
 	for _, c := range []struct {
 		log, want string
 		normal    []string
@@ -91,7 +92,7 @@ func TestDoubtfulLabelsAreRefused(t *testing.T) {
 		{log: "x,label\n1,normal\n2,normal\n", want: "one class only"},
 		{log: "x,label\n1,benign\n2,scan\n", normal: []string{"bening"}, want: `no record has the value "bening"`},
 		{log: "is_attack,malicious\n0,1\n1,0\n", want: "they disagree"},
-		{log: fixture.Lines("x,label", schema.MaxLabelValues+1, func(i int) string { return fmt.Sprint("1,v", i) }), want: "over the limit"},
+		{log: tooMany, want: "over the limit"},
 	} {
 		o := fixture.Reading()
 		o.Normal = c.normal

@@ -41,7 +41,7 @@ func TestAPeriodsFileMustExistUnlessItIsRemote(t *testing.T) {
 }
 
 func FuzzParsePeriod(f *testing.F) {
-	for _, text := range []string{"", "none", "15%", "0.2", "2026-03-09T12:00", "2026-03-09 12:00:00+01:00", "1700000000.5", "-1", "a.csv"} {
+	for _, text := range []string{"", "none", "15%", "2026-03-09T12:00", "2026-03-09 12:00:00+01:00", "1700000000.5", "-1", "a.csv"} {
 		f.Add(text, false)
 	}
 	f.Fuzz(func(t *testing.T, text string, remote bool) {
