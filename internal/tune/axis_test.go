@@ -13,7 +13,7 @@ import (
 func TestParseAxis(t *testing.T) {
 	for text, want := range map[string]string{
 		"dropout=0,0.5":            "[--dropout 0 --dropout 0.5]",
-		" --Hidden=64, 64x32":      "[--hidden 64 --hidden 64x32]",
+		"--Hidden =64, 64x32":      "[--hidden 64 --hidden 64x32]",
 		"schedule=step:5:0.5":      "[--schedule step:5:0.5]",
 		"learner=SVM,logistic,mlp": "[--learner svm --learner logistic --learner mlp]",
 	} {
