@@ -110,8 +110,8 @@ func (c *column) readIndexes(k *source.Sink, out []cell.Cell, row int) {
 }
 
 func (c *column) decodeEntry(k *source.Sink, row int, entry int32) cell.Cell {
-	value := c.decode(k, row, c.page.Dictionary().Index(entry))
-	if k.IsRepeatable() {
+	value, isRepeatable := k.Repeatable(func() cell.Cell { return c.decode(k, row, c.page.Dictionary().Index(entry)) })
+	if isRepeatable {
 		c.known[entry] = value
 		if !value.IsInline() {
 			c.pooled = append(c.pooled, entry)

@@ -97,6 +97,7 @@ func rewritable(f *testing.F) func(*testing.T, []byte) string {
 
 // FuzzExtract requires that whatever loads can be read in full, and has a number for each record.
 func FuzzExtract(f *testing.F) {
+	MinimizeBriefly(f)
 	for _, log := range []string{exactValues, "0 2:3\n1 4:1\n"} {
 		f.Add(extractOf(f, tableOf(f, log)))
 	}
@@ -118,6 +119,7 @@ func FuzzExtract(f *testing.F) {
 
 // FuzzOutcomes requires that an outcome is of a trial of the round, and has members or else an error.
 func FuzzOutcomes(f *testing.F) {
+	MinimizeBriefly(f)
 	o := fixture.Options(f, "")
 	o.Periods = split.Options{}
 	p := fixture.Prepare(f, o, "x,label\n1,0\n2,1\n")
@@ -139,6 +141,7 @@ func FuzzOutcomes(f *testing.F) {
 
 // FuzzTask requires that a task which has travelled once is not changed by travelling again.
 func FuzzTask(f *testing.F) {
+	MinimizeBriefly(f)
 	f.Add(`{"Sample":{"Reading":{"Label":"y","normal":["0"],"Where":[{"column":"a","values":["b"]}]},"Normal":5}}`)
 	f.Add(`{"Score":{"Reading":{"ClockStyle":{"scale":1}},"Models":["AA=="],"From":1700000000000000001}}`)
 	f.Add(`{"Fit":{"Options":{"Settings":{"hidden":"8,4"},"Periods":{"Valid":{"Share":0.1}}},"Trials":{"1":{"Seed":3}},"DropBelow":0.5}}`)

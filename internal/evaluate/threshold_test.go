@@ -35,6 +35,7 @@ func TestParseAllowance(t *testing.T) {
 }
 
 func FuzzParseAllowance(f *testing.F) {
+	MinimizeBriefly(f)
 	for _, text := range []string{"100/day", "5 / h", "0.5%", "0.01", "1e3/week"} {
 		f.Add(text)
 	}

@@ -108,6 +108,7 @@ func TestACheckpointThatCannotBeWrittenIsAnError(t *testing.T) {
 
 // FuzzCheckpoint gives the body its checksum. A finished fit that comes back must be one that can be saved again.
 func FuzzCheckpoint(f *testing.F) {
+	MinimizeBriefly(f)
 	p := prepareTiny(f)
 	for _, settings := range []string{tinyNetwork, tinyLinear} {
 		f.Add(savedCheckpoint(f, p, settings)[len(firstLine)+sha256.Size:])

@@ -61,6 +61,7 @@ func TestSettingsAreLaidOverEachOther(t *testing.T) {
 }
 
 func FuzzParseSettings(f *testing.F) {
+	MinimizeBriefly(f)
 	for _, pairs := range []string{
 		"hidden=64,32 rate=1e-3 batch=full", "learner=svm lambda=0.1 loss=hinge2 knots=8", "schedule=plateau:3:0.5 dropout=0.2",
 		"optimizer=momentum momentum=0.5 pos-weight=balanced members=3", "recipe=plain schedule=linear:1:0.1 hidden=none clip=1e6",

@@ -24,6 +24,7 @@ func TestRequirementsByHand(t *testing.T) {
 
 // An accepted requirement bounds a known figure by a finite number, and reads back the same when written out.
 func FuzzParseRequirement(f *testing.F) {
+	MinimizeBriefly(f)
 	for _, text := range []string{"ap>=0.6", " FPR < 0.1 % ", "difference_low>-1e-3", "ap=1", "ap>1e999", "ap>.", "f1>0", ""} {
 		f.Add(text)
 	}

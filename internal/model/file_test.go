@@ -165,6 +165,7 @@ func TestAWholeFileThatMakesNoSenseIsRefused(t *testing.T) {
 
 // FuzzRead mends the length and the checksum, so that what lies behind them is reached, and then uses whatever loads.
 func FuzzRead(f *testing.F) {
+	MinimizeBriefly(f)
 	for _, file := range [][]byte{twoMembers(f), everyKindOfFeature(f), smallOfFormat1(f)} {
 		header, data := sections(file)
 		f.Add(header, data)

@@ -98,10 +98,12 @@ func (k *Sink) PutFloat32(row int, x float32) cell.Cell {
 // TakesSmall reports whether a declared number whose cell IsSmall need not go through the sink.
 func (k *Sink) TakesSmall() bool { return !k.verbatim && !k.precise && k.timeFormat == "" }
 
-// IsRepeatable reports whether the values so far would give the same cells, and count for nothing more, in any row of this batch.
-func (k *Sink) IsRepeatable() bool {
-	repairs := &k.builder.batch.Repairs
-	return !k.verbatim && repairs[InfiniteNumber]+repairs[NotUTF8] == 0
+// Repeatable returns the cell that put gives, and whether that value would give it again, and count for nothing
+// more, in any row of this batch.
+func (k *Sink) Repeatable(put func() cell.Cell) (c cell.Cell, isRepeatable bool) {
+	before := k.builder.batch.Repairs
+	c = put()
+	return c, !k.verbatim && k.builder.batch.Repairs == before
 }
 
 // round makes a measurement of a fraction, unless all its digits matter.

@@ -41,6 +41,7 @@ func TestAPeriodsFileMustExistUnlessItIsRemote(t *testing.T) {
 }
 
 func FuzzParsePeriod(f *testing.F) {
+	MinimizeBriefly(f)
 	for _, text := range []string{"", "none", "15%", "2026-03-09T12:00", "2026-03-09 12:00:00+01:00", "1700000000.5", "-1", "a.csv"} {
 		f.Add(text, false)
 	}

@@ -26,6 +26,7 @@ func TestParseAxis(t *testing.T) {
 }
 
 func FuzzParseAxis(f *testing.F) {
+	MinimizeBriefly(f)
 	for _, text := range []string{"dropout=0,0.5", "--hidden=64,64x64,none", "schedule=cosine,step:5:0.5", "batch=full,32"} {
 		f.Add(text)
 	}

@@ -75,6 +75,7 @@ func TestRowsOfTotals(t *testing.T) {
 		"before empty rows": {Text: "a,b\n1,2\n3,4\nGrand Total,6\n,\n", Want: "a b|1 2|3 4"},
 		"in joined sheets":  {Text: "a,b\n1,2\nSum,2\n3,4\nSum,4\n", Want: "a b|1 2|3 4"},
 		"under times":       {Text: "a,b\n14:05,2\nTotal,2\n", Want: "a b|<14:05> 2"},
+		"with a word":       {Text: "a,b\n1,tcp\n2,tcp\ntotal,udp\n", Want: "a b|1 'tcp'|2 'tcp'|'total' 'udp'"},
 		"among words":       {Text: "a,b\n7zip,2\ncat,3\nsum,4\n", Want: "a b|'7zip' 2|'cat' 3|'sum' 4"},
 	})
 }

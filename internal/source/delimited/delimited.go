@@ -88,12 +88,13 @@ func (l *Layout) isComment(line []byte) bool {
 	return len(line) > 0 && line[0] == l.Comment
 }
 
-var totalsRow = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?[,;|\t]`)
+// totalsRow has no other word, so that a record cannot hide by starting with one of these.
+var totalsRow = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?[,;|\t][-+\d.,;|e%"\s]*$`)
 
 // isTotals reports whether a line is the one that a spreadsheet puts under a column of numbers or times.
 func isTotals(line []byte) bool {
 	initial := line[0] | 0x20 // spares nearly every line the pattern
-	return (initial == 'g' || initial == 's' || initial == 't') && totalsRow.Match(line[:min(len(line), 16)])
+	return (initial == 'g' || initial == 's' || initial == 't') && totalsRow.Match(line)
 }
 
 func (l *Layout) repeatsHeader(line []byte) bool {

@@ -67,6 +67,7 @@ func (z *file) Cut(text []byte, _ bool) (int, source.Parser, error) {
 }
 
 func (z *file) obey(directive string) error {
+	directive = strings.TrimRight(directive, " ")
 	if spelled, found := strings.CutPrefix(directive, "#separator "); found {
 		separator, _ := unescape(spelled)
 		if len(separator) != 1 || separator == "\n" {
