@@ -140,3 +140,9 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func TestEachRepairOfADictionarysValueCounts(t *testing.T) {
+	content := written(t, []flow{{Proto: "0x10"}, {Proto: "tcp"}, {Proto: "0x10"}, {Proto: "0x10"}})
+	log := Must(sourcetest.Read(t, source.Options{}, inMemory(content)))(t)
+	Equal(t, "conversions", log.Repairs[source.ConvertedNumber], 3)
+}
