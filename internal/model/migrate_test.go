@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/rarebit/internal/model"
@@ -21,6 +22,9 @@ func TestFilesOfFormat1GiveTheScoresThatTheyGave(t *testing.T) {
 		Alert              bool
 	}
 	for name, want := range Decoded[map[string]verdict](t, "../../testdata/scores.json") {
+		if !strings.HasPrefix(name, "v1/") {
+			continue
+		}
 		m := Must(model.Load("../../testdata/" + name))(t)
 		score := fixture.Scores(t, m, keptRecord)[0]
 		Near(t, name+": the score", score, want.Score, 1e-4)
