@@ -12,7 +12,11 @@ import (
 )
 
 func TestSpilledTrainingHasTheSamePeriodsAndNearlyTheSameAP(t *testing.T) {
-	log := fixture.Untidy(t, 40_000)
+	records := 40_000
+	if Race { // too few for AP to settle, but enough to show a race
+		records = 4000
+	}
+	log := fixture.Untidy(t, records)
 	for _, settings := range []string{"members=1 per-class=4000", "recipe=plain epochs=12", "learner=logistic recipe=plain"} {
 		t.Run(settings, func(t *testing.T) {
 			t.Parallel()
@@ -24,7 +28,9 @@ func TestSpilledTrainingHasTheSamePeriodsAndNearlyTheSameAP(t *testing.T) {
 			Equal(t, "the periods", got.Tallies, want.Tallies)
 			Equal(t, "the overlap", got.Audit.Overlap.Records, want.Audit.Overlap.Records)
 			Equal(t, "the conflicts", got.Audit.Conflicts, want.Audit.Conflicts)
-			Near(t, "AP", spilled.Test.AP, inMemory.Test.AP, 0.05)
+			if !Race {
+				Near(t, "AP", spilled.Test.AP, inMemory.Test.AP, 0.05)
+			}
 			if o.Settings.Epochs.IsSet {
 				Equal(t, "the steps", got.Course.Iterations, want.Course.Iterations)
 			}
