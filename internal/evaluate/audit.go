@@ -21,10 +21,14 @@ type Audit struct {
 // NotAfter reports whether any of the rows is no later than the end of a model's training, or nil if that is unknown.
 func NotAfter(l *schema.Log, rows []int32, m *model.Model) *bool {
 	first, _, ok := l.Span(rows)
-	if !ok || m.Training.Until == nil {
+	if !ok {
 		return nil
 	}
-	return new(first <= *m.Training.Until)
+	until := m.TrainedUntil(l.Clock.Style)
+	if until == nil {
+		return nil
+	}
+	return new(first <= *until)
 }
 
 // Importances explains some of the highest scores in a ranking of the rows.

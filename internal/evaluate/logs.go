@@ -75,6 +75,8 @@ func (o *Options) reading() schema.Options {
 	reading := o.Reading
 	if m := o.Judged.Model; m != nil {
 		reading = reading.Like(&m.Schema, m.Encoder.Fields())
+	} else if rival := o.Against.Model; rival != nil {
+		reading.Trained = rival.Schema.Reading
 	}
 	for _, c := range []Contender{o.Judged, o.Against} {
 		if c.Column != "" { // another tool's scores may need more digits than a cell has

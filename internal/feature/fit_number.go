@@ -1,6 +1,7 @@
 package feature
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -9,15 +10,43 @@ import (
 	"example.com/rarebit/internal/store"
 )
 
-// originOf returns the least of whole numbers that lie too close together for their size, such as a counter's
-// near 5e9. float32 would blur them, and keeps their distance from it exact. For other numbers it returns 0.
-func originOf(p *store.Profile) int64 {
+// areCrowded reports whether numbers lie too close together for their size, such as a counter's near 5e9.
+// float32 would blur them, and keeps their distance from an origin among them exact.
+func areCrowded(low, high float64) bool {
 	const large, narrow = 1 << 24, 1.0 / 256
-	low, high := p.Min.Float(), p.Max.Float()
-	if p.Min.Kind == cell.Integer && min(math.Abs(low), math.Abs(high)) >= large && high-low < narrow*math.Abs(low) {
-		return p.Min.Int()
+	return min(math.Abs(low), math.Abs(high)) >= large && high-low < narrow*math.Abs(low)
+}
+
+// originOf returns the least of whole numbers that are crowded, all or but for a tenth at each end. For others it returns 0.
+func originOf(p *store.Profile) (origin int64, hasOutliers bool) {
+	if p.Min.Kind == cell.Integer && areCrowded(p.Min.Float(), p.Max.Float()) {
+		return p.Min.Int(), false
 	}
-	return 0
+	small := 0
+	for _, raw := range p.Sample.Cells {
+		small += kernel.Bit(raw.IsSmall())
+	}
+	if 5*small > len(p.Sample.Cells) { // spares nearly every column the sort
+		return 0, false
+	}
+	var numbers []cell.Value
+	for k := range p.Sample.Cells {
+		v := p.Sample.Value(k).Unspelled()
+		if v.IsNumber() {
+			numbers = append(numbers, v)
+		}
+	}
+	if len(numbers) == 0 {
+		return 0, false
+	}
+	slices.SortFunc(numbers, func(a, b cell.Value) int { return cmp.Compare(a.Float(), b.Float()) })
+	low, high := numbers[len(numbers)/10], numbers[len(numbers)-1-len(numbers)/10]
+	if low.Kind != cell.Integer || low.Key() == high.Key() || !areCrowded(low.Float(), high.Float()) {
+		return 0, false
+	}
+	spread := high.Float() - low.Float()
+	first := slices.IndexFunc(numbers, func(v cell.Value) bool { return v.Kind == cell.Integer && v.Float() >= low.Float()-spread })
+	return numbers[first].Int(), true
 }
 
 // sorted returns x for each value that is a finite number, in order.
@@ -73,7 +102,8 @@ func (f *Feature) hasStray(values cell.Column) bool {
 }
 
 func (f *Feature) fitNumber(s *samples, recipe Recipe) {
-	f.Origin = originOf(s.Profile)
+	origin, hasOutliers := originOf(s.Profile)
+	f.Origin = origin
 	f.Scale = 1
 	f.FlagMissing = s.Missing+s.Dates > 0 || f.hasStray(s.Sample)
 	values := f.sorted(s.Sample)
@@ -89,7 +119,7 @@ func (f *Feature) fitNumber(s *samples, recipe Recipe) {
 	// A heavy tail is a skewed column with values large enough for the logarithm to change.
 	mean, deviation, skew := moments(values, func(x float32) float64 { return float64(x) })
 	size := max(-values[0], values[len(values)-1])
-	f.Log = math.Abs(skew) > 1 && size > 2 || size > 1e15
+	f.Log = math.Abs(skew) > 1 && size > 2 || size > 1e15 || hasOutliers
 	if f.Log {
 		mean, deviation, _ = moments(values, signedLog)
 	}

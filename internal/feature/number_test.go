@@ -41,6 +41,16 @@ func TestLargeNumbersThatLieCloseAreMeasuredFromAnOrigin(t *testing.T) {
 	}
 }
 
+func TestOutliersLeaveCrowdedNumbersApart(t *testing.T) {
+	values := "0 9000000000000"
+	for k := range 100 {
+		values += fmt.Sprint(" ", 5_000_000_000+k)
+	}
+	f, rows := encoded(t, feature.Recipe{Clip: 5}, true, values, "5000000010 5000000090")
+	Equal(t, "the origin", f.Origin, 5_000_000_000)
+	Equal(t, "they lie apart", rows[1].Dense[0]-rows[0].Dense[0] > 0.2, true)
+}
+
 func TestOtherNumbersHaveNoOrigin(t *testing.T) {
 	for _, values := range []string{"1000 1001", "5000000000 9000000000"} {
 		f, _ := encoded(t, feature.Recipe{Clip: 5}, true, values, "0")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/rarebit/internal/clock"
 	"example.com/rarebit/internal/feature"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/schema"
@@ -48,6 +49,20 @@ type Training struct {
 // Saw reports whether the training period held attacks of a family.
 func (t *Training) Saw(family string) bool {
 	return slices.ContainsFunc(t.Families, func(name string) bool { return strings.EqualFold(name, family) })
+}
+
+// TrainedUntil returns Training.Until on the line of another clock, or nil if it has no place there.
+func (m *Model) TrainedUntil(style clock.Style) *int64 {
+	until, own := m.Training.Until, m.Schema.Clock
+	switch {
+	case until == nil || own == clock.Style{}: // dates have the zero style, and so has any clock of format version 1
+		return until
+	case (own.Unit == clock.Count) != (style.Unit == clock.Count):
+		return nil
+	case own.Unit == clock.Count && style.Scale < own.Scale:
+		return new(*until / (own.Scale / style.Scale))
+	}
+	return until
 }
 
 // Probability is the chance, at the training data's base rate, that a record with this score is an attack.

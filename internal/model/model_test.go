@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"example.com/rarebit/internal/clock"
 	"example.com/rarebit/internal/metric"
 	"example.com/rarebit/internal/model"
 	. "example.com/rarebit/internal/testkit"
@@ -34,4 +35,11 @@ func TestProbabilityAndAlertByHand(t *testing.T) {
 	Near(t, "the probability at odds of 3", m.Probability(1), 0.75, 1e-7)
 	Equal(t, "the threshold itself alerts", m.Alerts(1), true)
 	Equal(t, "the next score down alerts", m.Alerts(math.Nextafter32(1, 0)), false)
+}
+
+func TestTheEndOfTrainingMovesToAnotherClocksLine(t *testing.T) {
+	m := &model.Model{Training: model.Training{Until: new(int64(7e9))}}
+	m.Schema.Clock = clock.Style{Unit: clock.Count, Scale: 1e9}
+	Equal(t, "on a coarser count", *m.TrainedUntil(clock.Style{Unit: clock.Count, Scale: 1e6}), 7e6)
+	Equal(t, "among dates", m.TrainedUntil(clock.Style{Unit: clock.Seconds}), nil)
 }

@@ -38,16 +38,19 @@ func (n *notes) intake(in *schema.Intake) {
 		n.addf("%s", Headerless(file))
 	}
 	style := in.ClockStyle
-	switch {
-	case style.Unit == clock.Count:
+	if style.Unit == clock.Count {
 		n.addf("Column %q holds plain numbers. They order the records, but give no dates.", in.Clock)
-	case style.OrderGuessed:
+	}
+	if style.OrderGuessed {
 		n.addf("Column %q: day/month and month/day give one order; %s is taken.", in.Clock, style.Order)
-	case style.NoYear:
+	}
+	if style.NoYear {
 		n.addf("Column %q: its dates have no year, and are taken to lie in one.", in.Clock)
-	case style.LostDigits:
+	}
+	if style.LostDigits {
 		n.addf("Column %q: some epoch times have lost digits, so all are cut to whole seconds.", in.Clock)
-	case in.HoursFrom != "":
+	}
+	if in.HoursFrom != "" {
 		n.addf("Column %q: the time of day comes from column %q.", in.Clock, in.HoursFrom)
 	}
 }

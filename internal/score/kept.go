@@ -45,8 +45,11 @@ func (k *Kept) Find(s *engine.Scored) error {
 // Text returns what a row has under the n-th name.
 func (k *Kept) Text(row, n int) string {
 	c := k.batch.FirstPresent(row, k.columns[n])
-	if c < 0 {
+	switch {
+	case c < 0:
 		return ""
+	case c >= len(k.batch.Kept): // a derived column was never written
+		return k.batch.Pools[c].Value(k.batch.Row(row)[c]).String()
 	}
 	return k.batch.Kept[c][row]
 }

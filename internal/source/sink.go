@@ -198,6 +198,9 @@ func (k *Sink) lookUp(row int, key uint64, raw string, form Form) cell.Cell {
 }
 
 func (k *Sink) count(row int, raw string, repair Repair) {
+	if repair == Intact {
+		return
+	}
 	if repair == ambiguousNumber {
 		text, _ := k.unwrap(raw)
 		k.builder.refuse(row, k.Name,

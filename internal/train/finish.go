@@ -146,7 +146,7 @@ func describe(p *Prepared, f *learn.Fitted) (*model.Model, error) {
 	if o.From != nil {
 		m.Schema.Twins = sortedUnion(m.Schema.Twins, o.From.Schema.Twins)
 		m.Training.Families = append(m.Training.Families, o.From.Training.Families...)
-		m.Training.Until = later(m.Training.Until, o.From.Training.Until)
+		m.Training.Until = later(m.Training.Until, o.From.TrainedUntil(m.Schema.Clock))
 	}
 	slices.Sort(m.Training.Families)
 	m.Training.Families = slices.Compact(m.Training.Families)
