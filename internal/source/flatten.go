@@ -15,13 +15,13 @@ import (
 // A format tells it the Place of each value of a record with Add, and then calls End. When all records are
 // there, Fill asks for the values themselves.
 type Flattener struct {
-	builder *Builder
-	places  map[string]Place // by path
-	values  int32            // so far
-	columns []flatColumn
-	entries []entry
-	records []flatRecord
-	aliased bool // the record under way has an alias
+	builder    *Builder
+	places     map[string]Place // by path
+	columns    []flatColumn
+	values     []Place // of each value so far
+	start      int32   // of the values of the record under way
+	records    []flatRecord
+	hasAliases bool // among the places so far
 
 	indexSink Sink // reads the values of indexed features
 	present   []bool
@@ -37,22 +37,15 @@ type Place struct {
 const none = -1
 
 // IsUsed reports whether the values go anywhere.
-func (p Place) IsUsed() bool { return p != Place{none, none, none} }
+func (p Place) IsUsed() bool { return p.own&p.alias&p.index != none }
 
 // flatColumn spares a record of plain numbers any look at the sinks, which would fill the cache.
 type flatColumn struct{ isPlain, usedSink bool }
 
-// entry is one value on its way to one column.
-type entry struct {
-	value  int32
-	column int32 // or else, below none, a LIBSVM index
-	alias  bool
-}
-
 type flatRecord struct {
-	end  int32 // of its entries
-	line int32
-	err  error // why the line is no record
+	start, end int32 // of its values
+	line       int32
+	err        error // why the line is no record
 }
 
 var keyedDialect = Dialect{Mark: cell.Point}
@@ -62,6 +55,7 @@ func (f *Flattener) Begin(b *Builder) {
 	f.builder = b
 	f.places = map[string]Place{}
 	f.columns = f.columns[:0]
+	f.hasAliases = false
 	f.indexSink = Sink{builder: b, dialect: &keyedDialect}
 	for _, feature := range b.Features {
 		f.places[feature.Name] = Place{own: f.addColumn(feature.Name), alias: none, index: none}
@@ -82,10 +76,9 @@ func (f *Flattener) Again(firstLine, bytes int) {
 }
 
 func (f *Flattener) clear() {
-	f.values = 0
-	f.entries = f.entries[:0]
+	f.values = f.values[:0]
+	f.start = 0
 	f.records = f.records[:0]
-	f.aliased = false
 	f.indexSink.reset()
 }
 
@@ -123,6 +116,7 @@ func (f *Flattener) Place(path []byte) (Place, error) {
 		return place, nil
 	}
 	place := Place{own: none, alias: int32(b.features.Find(name, b.Trained.Twins)), index: none}
+	f.hasAliases = f.hasAliases || place.alias != none
 	if b.Indexed && place.alias == none && name != "" && cell.LeadingDigits(name) == len(name) {
 		if index, err := strconv.Atoi(name); err == nil && index <= cell.MaxSparseIndex {
 			place.index = int32(index)
@@ -143,58 +137,35 @@ func (f *Flattener) Place(path []byte) (Place, error) {
 }
 
 // Add takes the place of the next value.
-func (f *Flattener) Add(p Place) {
-	if p.own != none {
-		f.entries = append(f.entries, entry{value: f.values, column: p.own})
-	}
-	if p.alias != none {
-		f.entries = append(f.entries, entry{value: f.values, column: p.alias, alias: true})
-		f.aliased = true
-	}
-	if p.index != none {
-		f.entries = append(f.entries, entry{value: f.values, column: none - 1 - p.index})
-	}
-	f.values++
-}
+func (f *Flattener) Add(p Place) { f.values = append(f.values, p) }
 
-func (f *Flattener) recordStart() int {
-	if len(f.records) == 0 {
-		return 0
-	}
-	return int(f.records[len(f.records)-1].end)
-}
-
-// Restart forgets the places of the record under way.
-func (f *Flattener) Restart() {
-	f.entries = f.entries[:f.recordStart()]
-	f.aliased = false
-}
+// Restart forgets the values of the record under way.
+func (f *Flattener) Restart() { f.start = int32(len(f.values)) }
 
 // End ends the record on a line, counted from the batch's first. With an error, the line is a bad one.
 func (f *Flattener) End(line int, err error) {
-	if err != nil {
-		f.Restart()
+	if f.hasAliases {
+		f.dropShadowedAliases(f.values[f.start:])
 	}
-	if f.aliased {
-		f.dropShadowedAliases()
-	}
-	f.records = append(f.records, flatRecord{end: int32(len(f.entries)), line: int32(line), err: err})
+	f.records = append(f.records, flatRecord{start: f.start, end: int32(len(f.values)), line: int32(line), err: err})
+	f.Restart()
 }
 
 // dropShadowedAliases lets a key of exactly a feature's name overrule any other.
-func (f *Flattener) dropShadowedAliases() {
+func (f *Flattener) dropShadowedAliases(places []Place) {
 	features := len(f.builder.Features)
 	f.present = slices.Grow(f.present[:0], features)[:features]
 	clear(f.present)
-	start := f.recordStart()
-	for _, e := range f.entries[start:] {
-		if !e.alias && uint(e.column) < uint(features) {
-			f.present[e.column] = true
+	for _, p := range places {
+		if uint(p.own) < uint(features) {
+			f.present[p.own] = true
 		}
 	}
-	rest := slices.DeleteFunc(f.entries[start:], func(e entry) bool { return e.alias && f.present[e.column] })
-	f.entries = f.entries[:start+len(rest)]
-	f.aliased = false
+	for k, p := range places {
+		if p.alias != none && f.present[p.alias] {
+			places[k].alias = none
+		}
+	}
 }
 
 // Records counts the records and bad lines so far.
@@ -219,13 +190,12 @@ func (f *Flattener) Fill(quick []uint32, values Values) error {
 		batch.Sparse.Offsets = append(batch.Sparse.Offsets[:0], 0)
 		batch.Sparse.Truncate(0)
 	}
-	row, start := 0, int32(0)
+	row := 0
 	for _, record := range f.records {
 		column, err := "", record.err
 		if err == nil {
-			column, err = f.fillRow(cells[row*len(sinks):][:len(sinks)], row, f.entries[start:record.end], quick, values)
+			column, err = f.fillRow(cells[row*len(sinks):][:len(sinks)], row, &record, quick, values)
 		}
-		start = record.end
 		if err != nil {
 			b.BadLine(int(record.line), column, err)
 			continue
@@ -237,40 +207,43 @@ func (f *Flattener) Fill(quick []uint32, values Values) error {
 	return nil
 }
 
-func (f *Flattener) fillRow(out []cell.Cell, row int, entries []entry, quick []uint32, values Values) (column string, err error) {
+func (f *Flattener) fillRow(out []cell.Cell, row int, r *flatRecord, quick []uint32, values Values) (column string, err error) {
 	for c := range out {
 		out[c] = cell.Missing
 	}
-	sinks := f.builder.sinks
-	for _, e := range entries {
-		if e.column < none {
+	for value := int(r.start); value < int(r.end); value++ {
+		p, c := f.values[value], cell.Cell(quick[value])
+		if p.own != none && p.alias == none && c.IsSmall() && f.columns[p.own].isPlain {
+			out[p.own] = c
 			continue
 		}
-		c := cell.Cell(quick[e.value])
-		if !c.IsSmall() || !f.columns[e.column].isPlain {
-			f.columns[e.column].usedSink = true
-			c, err = values.Put(sinks[e.column], row, int(e.value))
+		for _, target := range [...]int32{p.own, p.alias} {
+			if target == none {
+				continue
+			}
+			f.columns[target].usedSink = true
+			sink := f.builder.sinks[target]
+			out[target], err = values.Put(sink, row, value)
 			if err != nil {
-				return sinks[e.column].Name, err
+				return sink.Name, err
 			}
 		}
-		out[e.column] = c
 	}
 	if f.builder.Indexed {
-		return f.fillIndexed(entries, values)
+		return f.fillIndexed(r, values)
 	}
 	return "", nil
 }
 
-func (f *Flattener) fillIndexed(entries []entry, values Values) (column string, err error) {
+func (f *Flattener) fillIndexed(r *flatRecord, values Values) (column string, err error) {
 	sparse := &f.builder.batch.Sparse
 	start := len(sparse.Index)
-	for _, e := range entries {
-		if e.column >= none {
+	for value := int(r.start); value < int(r.end); value++ {
+		index := f.values[value].index
+		if index == none {
 			continue
 		}
-		index := none - 1 - e.column
-		c, err := values.Put(&f.indexSink, 0, int(e.value))
+		c, err := values.Put(&f.indexSink, 0, value)
 		v := f.indexSink.pool.Value(c)
 		if err == nil && math.IsNaN(v.Float()) && v.Kind != cell.None {
 			err = NotNumber(v)

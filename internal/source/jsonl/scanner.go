@@ -227,7 +227,10 @@ func (s *Scanner) value(k *key, text []byte, at, depth int) (end int, err error)
 		start, stop = at+1, end-1
 	}
 	offset := cap(s.text) - cap(text)
-	s.values.add(offset+start, offset+stop, form)
+	s.values.add(offset+start, offset+stop)
+	if form != source.Bare {
+		s.values.setForm(form, text[stop-1])
+	}
 	s.Add(k.place)
 	return end, err
 }

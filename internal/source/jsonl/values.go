@@ -10,18 +10,39 @@ import (
 type values struct {
 	text         []byte
 	before, ends []int32
-	forms        []source.Form
+	spelled      []spelled
 	decimals     []uint32
 }
 
-func (v *values) reset() {
-	v.before, v.ends, v.forms = v.before[:0], v.ends[:0], v.forms[:0]
+// spelled is a value that is not what its digits say: a list, or a string such as "1.10".
+type spelled struct {
+	value int
+	mark  uint32
 }
 
-func (v *values) add(start, end int, form source.Form) {
+// The marks stand in decimals, where they are neither small nor anything that the kernel writes.
+const (
+	listMark   = source.Slow - 1
+	stringMark = source.Slow - 2
+)
+
+func (v *values) reset() {
+	v.before, v.ends, v.spelled = v.before[:0], v.ends[:0], v.spelled[:0]
+}
+
+func (v *values) add(start, end int) {
 	v.before = append(v.before, int32(start-1))
 	v.ends = append(v.ends, int32(end))
-	v.forms = append(v.forms, form)
+}
+
+// setForm tells the form of the last value, whose text ends with the given byte.
+func (v *values) setForm(form source.Form, last byte) {
+	switch {
+	case form == source.List:
+		v.spelled = append(v.spelled, spelled{len(v.ends) - 1, listMark})
+	case form == source.String && last == '0':
+		v.spelled = append(v.spelled, spelled{len(v.ends) - 1, stringMark})
+	}
 }
 
 // Fill sets the cells of the batch, once all its records have ended.
@@ -29,10 +50,8 @@ func (s *Scanner) Fill() error {
 	v := &s.values
 	v.text = s.text
 	v.decimals = s.builder.Decimals(v.text, v.before, v.ends, cell.Point)
-	for k, form := range v.forms {
-		if form == source.List || form == source.String && v.text[v.ends[k]-1] == '0' { // "1.10" keeps its spelling
-			v.decimals[k] = source.Slow
-		}
+	for _, special := range v.spelled {
+		v.decimals[special.value] = special.mark
 	}
 	return s.Flattener.Fill(v.decimals, v)
 }
@@ -40,15 +59,15 @@ func (s *Scanner) Fill() error {
 // Put implements source.Values.
 func (v *values) Put(k *source.Sink, row, value int) (cell.Cell, error) {
 	start, end := int(v.before[value])+1, int(v.ends[value])
-	text, form := v.text[start:end], v.forms[value]
-	if form == source.List || form == source.String && end > start && text[len(text)-1] == '0' {
-		return k.Parse(row, cell.View(text), form), nil
-	}
-	decimal := cell.Cell(v.decimals[value])
-	if decimal != source.Slow && k.NeedsText(text, decimal) {
-		decimal = source.Slow
-	}
-	if decimal.IsSmall() {
+	text, decimal := v.text[start:end], cell.Cell(v.decimals[value])
+	switch {
+	case decimal == listMark:
+		return k.Parse(row, cell.View(text), source.List), nil
+	case decimal == stringMark:
+		return k.Parse(row, cell.View(text), source.String), nil
+	case decimal == source.Slow || k.NeedsText(text, decimal):
+		return k.ParseAt(row, v.text, start, end, source.Slow), nil
+	case decimal.IsSmall():
 		return decimal, nil
 	}
 	return k.ParseAt(row, v.text, start, end, decimal), nil
