@@ -36,7 +36,7 @@ func connections(n int, seed uint64) []rarebit.Record {
 			"port":         []int{22, 53, 443, 1024 + i}[random.IntN(4)],
 			"flags":        []string{"02", "2", "1b"}[random.IntN(3)],
 			"status":       []int64{0, wrongPassword, lockedOut}[random.IntN(2+int(shift))],
-			"counter":      5_000_000_000 + random.Int64N(100) + int64(20*shift),
+			"counter":      5e9 + float64(random.Int64N(100)) + 20.5*shift,
 			"flow.bytes":   math.Round(math.Exp(5 + 2*shift + 2*random.NormFloat64())),
 			"flow.seconds": math.Round(100*(shift+random.NormFloat64())) / 100,
 			"ok":           random.Float64() > 0.2+shift/4,

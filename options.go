@@ -141,6 +141,9 @@ func (o *Options) source() (source.Options, error) {
 func (o *Options) labelled(space *spill.Space) (schema.Options, error) {
 	read, err := o.source()
 	read.Time, read.TimeFormat = o.Time, o.TimeFormat
+	if o.Memory < 0 {
+		err = fault.Optionf("{Memory} is %d; give a number of bytes, or 0", o.Memory)
+	}
 	if strings.Contains(o.TimeFormat, "%Z") {
 		err = fault.Optionf("{TimeFormat}: a zone's name (%%Z) does not fix its offset; write the times with an offset, for %%z")
 	}
@@ -205,6 +208,9 @@ func (o *Options) training(space *spill.Space) (*train.Options, error) {
 		Note:       o.Note,
 		Checkpoint: o.Checkpoint,
 		OnEpoch:    o.onEpoch,
+	}
+	if o.From != nil && o.From.model == nil {
+		return nil, fault.Optionf("{From} is an empty Detector; load or train one")
 	}
 	if o.From != nil {
 		t.From = o.From.model

@@ -19,9 +19,9 @@ import (
 
 // Record is one log record: its values by column name. A value is one of these:
 //
-//   - Any number or bool. Integers keep all their 64 bits.
+//   - Any number or bool. Integers keep all their 64 bits. An enumeration is its number, so pass its String if the log has that.
 //   - A string, spelled as in the log.
-//   - A netip.Addr, a net.IP, or anything else with an AppendText or String method, which stands for its text.
+//   - A netip.Addr, a net.IP, or any other value with an AppendText or String method, which stands for its text.
 //   - A time.Duration, which counts in seconds, or a time.Time.
 //   - A slice, whose items are joined by commas.
 //   - A map with string keys, whose names are joined to its own by a dot.

@@ -97,6 +97,29 @@ func TestGoValuesScoreAsTheirText(t *testing.T) {
 	}
 }
 
+func TestKeysThatDifferByCaseScoreTheSameEachTime(t *testing.T) {
+	d := Must(rarebit.Load("testdata/v2/logistic.rarebit"))(t)
+	record := connections(1, 1)[0]
+	record["proto"] = "icmp"
+	want := Must(d.Score(record))(t)
+	delete(record, "proto")
+	record["PROTO"], record["Proto"] = "tcp", "icmp"
+	for range 50 {
+		Equal(t, "the result", Must(d.Score(record))(t), want)
+	}
+}
+
+func TestAStringHasTheDecimalMarkOfTraining(t *testing.T) {
+	log := strings.NewReplacer(",", ";", ".", ",").Replace(commaSeparated(t, connections(500, 1)))
+	d, _, err := rarebit.TrainOn(t.Context(), rarebit.FromReader("log", strings.NewReader(log)), rarebit.Options{Learner: "svm"})
+	Check(t, err)
+	record := connections(1, 1)[0]
+	record["flow,seconds"] = 1.234
+	want := Must(d.Score(record))(t)
+	record["flow,seconds"] = "1,234"
+	Equal(t, "the result", Must(d.Score(record))(t), want)
+}
+
 func TestReasonsSumToTheDistanceFromATypicalRecord(t *testing.T) {
 	record := connections(1, 2)[0]
 	for _, path := range []string{"v1/svm", "v2/networks", "v2/logistic"} {

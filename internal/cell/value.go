@@ -140,18 +140,38 @@ func (v Value) Rounded() Value {
 	return measure(float32(v.Float()))
 }
 
+// Measured is Rounded, except for a number so large that float32 would lose whole units of it.
+func (v Value) Measured() Value {
+	if v.Kind == Real && math.Abs(v.Float()) >= exactFloat && math.Abs(v.Float()) < 1<<63 {
+		return v
+	}
+	return v.Rounded()
+}
+
+// Blurred returns whatever spells a number as the nearest float32. Models of format version 1 saw values so.
+func (v Value) Blurred() Value {
+	number := v
+	if v.IsSpelled() {
+		number = Parse(v.text)
+	}
+	if !number.IsNumber() {
+		return v
+	}
+	return Float(float64(float32(number.Float())))
+}
+
 // Key returns what v has in common with every value that names the same thing: the same category, label or
 // entity. 80, 80.0 and 0x50 have one key. 007 and 7 have two, and so have any two integers.
 func (v Value) Key() Value {
 	switch {
 	case v.Kind == Numeral && !readNumber(v.text, Point).isName:
-		return v.Unspelled().Rounded()
+		return v.Unspelled().Measured()
 	case v.IsSpelled():
 		return Spelled(Text, v.text)
 	case v.IsInstant():
 		return Instant(Time, v.Int())
 	}
-	return v.Rounded()
+	return v.Measured()
 }
 
 // Clone returns v with a text of its own, which outlives its batch.

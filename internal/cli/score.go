@@ -52,6 +52,9 @@ func (a *app) runScoring(ctx context.Context, args []string) error {
 		return err
 	}
 	a.warnOfInput(totals.Repairs, totals.Unseen)
+	if totals.Records+totals.BadRecords == 0 {
+		a.warn("No record was found. If the log has some, check --where and --encoding.")
+	}
 	if totals.BadRecords > 0 {
 		return fmt.Errorf("%s of the lines could not be scored", count(totals.BadRecords))
 	}

@@ -42,7 +42,7 @@ func Connect(description string) (*Cluster, error) {
 		Socket uintptr `json:"socket"`
 	}
 	if err := json.Unmarshal([]byte(description), &lent); err != nil {
-		return nil, err
+		return nil, fault.Optionf("{Cluster} is not what spark/rarebit_spark.py passes: %w", err)
 	}
 	lent.Run = over(os.NewFile(lent.Socket, "the cluster"))
 	return &lent.Cluster, nil

@@ -77,7 +77,7 @@ func (p *Period) Judge(j Judging) (*metric.Judged, error) {
 	if m := j.Model; m != nil {
 		s.Threshold = cmp.Or(j.Threshold, &m.Threshold)
 		s.Calibration = &m.Calibration
-		s.Seen = m.Training.Saw
+		s.Seen = m.Saw
 	}
 	return metric.Evaluate(&s)
 }

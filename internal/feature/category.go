@@ -70,7 +70,7 @@ func (f *Feature) prepareLookup() {
 	for position, name := range f.Categories {
 		values[position] = cell.Parse(name)
 		if f.rounded {
-			values[position] = round(values[position])
+			values[position] = values[position].Blurred()
 		}
 		l.byText[name] = int16(position)
 	}
@@ -118,7 +118,7 @@ func (f *Feature) Category(v cell.Value) int {
 		}
 	}
 	if f.rounded {
-		v = round(v)
+		v = v.Blurred()
 	}
 	if key, ok := numberOf(v); ok {
 		return int(f.lookup.ofNumber(key))

@@ -174,16 +174,3 @@ func (e *Encoder) Names() []string {
 	}
 	return names
 }
-
-// round is what Encoder.Rounded does to a value.
-func round(v cell.Value) cell.Value {
-	if v.IsSpelled() {
-		if number := cell.Parse(v.Text()); number.IsNumber() {
-			v = number
-		}
-	}
-	if !v.IsNumber() {
-		return v
-	}
-	return cell.Float(float64(float32(v.Float())))
-}

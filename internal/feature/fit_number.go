@@ -17,10 +17,21 @@ func areCrowded(low, high float64) bool {
 	return min(math.Abs(low), math.Abs(high)) >= large && high-low < narrow*math.Abs(low)
 }
 
-// originOf returns the least of whole numbers that are crowded, all or but for a tenth at each end. For others it returns 0.
+// floorOf returns the whole number at or below v, if int64 holds it, and else 0.
+func floorOf(v cell.Value) int64 {
+	switch {
+	case v.Kind == cell.Integer:
+		return v.Int()
+	case math.Abs(v.Float()) < 1<<63:
+		return int64(math.Floor(v.Float()))
+	}
+	return 0
+}
+
+// originOf returns the least of numbers that are crowded, all or but for a tenth at each end. For others it returns 0.
 func originOf(p *store.Profile) (origin int64, hasOutliers bool) {
-	if p.Min.Kind == cell.Integer && areCrowded(p.Min.Float(), p.Max.Float()) {
-		return p.Min.Int(), false
+	if areCrowded(p.Min.Float(), p.Max.Float()) {
+		return floorOf(p.Min), false
 	}
 	small := 0
 	for _, raw := range p.Sample.Cells {
@@ -41,12 +52,12 @@ func originOf(p *store.Profile) (origin int64, hasOutliers bool) {
 	}
 	slices.SortFunc(numbers, func(a, b cell.Value) int { return cmp.Compare(a.Float(), b.Float()) })
 	low, high := numbers[len(numbers)/10], numbers[len(numbers)-1-len(numbers)/10]
-	if low.Kind != cell.Integer || low.Key() == high.Key() || !areCrowded(low.Float(), high.Float()) {
+	if low.Key() == high.Key() || !areCrowded(low.Float(), high.Float()) {
 		return 0, false
 	}
 	spread := high.Float() - low.Float()
-	first := slices.IndexFunc(numbers, func(v cell.Value) bool { return v.Kind == cell.Integer && v.Float() >= low.Float()-spread })
-	return numbers[first].Int(), true
+	first := slices.IndexFunc(numbers, func(v cell.Value) bool { return v.Float() >= low.Float()-spread })
+	return floorOf(numbers[first]), true
 }
 
 // sorted returns x for each value that is a finite number, in order.

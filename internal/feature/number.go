@@ -28,7 +28,7 @@ const largest = math.MaxFloat32 / 4
 // Number returns x for a value, or NaN if it is no number.
 func (f *Feature) Number(v cell.Value) float32 {
 	if f.rounded && v.IsSpelled() {
-		v = round(v)
+		v = v.Blurred()
 	}
 	if f.Origin == 0 {
 		return float32(v.Quantity())

@@ -123,10 +123,15 @@ func cutTensors(tensors []Tensor, prefix string) (own, rest []Tensor) {
 	return own, tensors
 }
 
-// migrateVersion1 reads a file that holds one network, which may be several side by side, and whose encoder
-// saw every number as a float32.
+// migrateVersion1 reads a file that holds one network, which may be several side by side. Its training saw
+// every number as a float32, and took the last of the keys in a JSON record that differ only by case.
 func migrateVersion1(m *Model, c *container) ([]MemberDescription, []Tensor) {
 	m.Encoder.Rounded = true
+	m.Schema.Rule.Rounded = true
+	m.Schema.LastKeyWins = true
+	for k := range m.Schema.Where {
+		m.Schema.Where[k].Rounded = true
+	}
 	var tensors []Tensor
 	for _, tensor := range c.tensors {
 		tensor.Name = memberPrefix(0) + tensor.Name

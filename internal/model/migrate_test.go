@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"example.com/rarebit/internal/model"
+	"example.com/rarebit/internal/schema"
 	. "example.com/rarebit/internal/testkit"
 	"example.com/rarebit/internal/testkit/fixture"
 )
@@ -47,6 +48,23 @@ func TestFormat1BecomesOneMemberAndIsSavedAsFormat2(t *testing.T) {
 		Equal(t, "the model after saving", fixture.JSON(t, saved), fixture.JSON(t, old))
 		log := string(Must(os.ReadFile("../../testdata/synthetic-connections.csv"))(t))
 		Equal(t, "the scores are the same", slices.Equal(fixture.Scores(t, saved, log), fixture.Scores(t, old, log)), true)
+	}
+}
+
+// The file was trained with the condition site=2 and the normal label 1. The scores are those of its release.
+func TestFormat1StillPicksLabelsAndFoldsAsItsTrainingDid(t *testing.T) {
+	const log = `{"site":"02","Status":0.1,"status":1.9,"label":"02"}
+{"site":"3","Status":0.5,"status":0.5,"label":"01"}
+{"site":"2","Status":1.9,"status":0.1,"label":"01"}
+`
+	old := Must(model.Load("testdata/rounded-v1.rarebit"))(t)
+	for _, m := range []*model.Model{old, fixture.Reload(t, old)} {
+		scores := fixture.Scores(t, m, log)
+		Equal(t, "the records picked", len(scores), 2)
+		Near(t, "the first score", scores[0], 2.0669475, 1e-4)
+		Near(t, "the second score", scores[1], -2.3428414, 1e-4)
+		Equal(t, "the meaning of 01", m.Schema.Rule.Meaning("01"), schema.Normal)
+		Equal(t, "the family 02 was seen", m.Saw("02"), true)
 	}
 }
 

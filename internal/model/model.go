@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/rarebit/internal/cell"
 	"example.com/rarebit/internal/clock"
 	"example.com/rarebit/internal/feature"
 	"example.com/rarebit/internal/metric"
@@ -47,8 +48,12 @@ type Training struct {
 }
 
 // Saw reports whether the training period held attacks of a family.
-func (t *Training) Saw(family string) bool {
-	return slices.ContainsFunc(t.Families, func(name string) bool { return strings.EqualFold(name, family) })
+func (m *Model) Saw(family string) bool {
+	if m.Schema.Rule.Rounded && cell.Parse(family).IsNumber() {
+		blurred := cell.Parse(family).Blurred()
+		return slices.ContainsFunc(m.Training.Families, func(name string) bool { return cell.Parse(name).Blurred() == blurred })
+	}
+	return slices.ContainsFunc(m.Training.Families, func(name string) bool { return strings.EqualFold(name, family) })
 }
 
 // TrainedUntil returns Training.Until on the line of another clock, or nil if it has no place there.

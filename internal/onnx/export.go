@@ -35,6 +35,10 @@ func Export(m *model.Model) ([]byte, error) {
 	x.taken = map[string]bool{"score": true, "probability": true, "alert": true}
 	for k := range m.Encoder.Features {
 		f := &m.Encoder.Features[k]
+		if max(f.Origin, -f.Origin) >= 1<<53 {
+			return nil, fault.InColumn(f.Name, fault.Of(fault.ErrLimit,
+				"its numbers have more digits than an ONNX double; subtract a constant in the log, or train with {Drop}"))
+		}
 		x.inputs = append(x.inputs, x.declare(inputField, x.name(f.Name), x.inputType(f), 1))
 	}
 	x.numbers()

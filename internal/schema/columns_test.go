@@ -54,6 +54,9 @@ func TestTypesOfFeatures(t *testing.T) {
 		{name: "dst_port", value: inTurn("22", "53", "443"), want: schema.Category},
 		{name: "mask", value: inTurn("0x10", "0x12", "0x2"), want: schema.Category},
 		{name: "status", value: inTurn("3221225578", "3221225572", "0"), want: schema.Category},
+		{name: "failures", value: inTurn("0", "1", "2", "3", "4", "4294967295", "4294967294"), want: schema.Number},
+		{name: "payee", value: inTurn("4111111111111111", "5491745431097203"), want: schema.Category},
+		{name: "version", value: inTurn("1.1", "1.10", "1.2"), want: schema.Category},
 		{name: "counter", value: func(i int) string { return fmt.Sprint(5_000_000_000 + i*37%101) }, want: schema.Number},
 	} {
 		want := schema.Column{Name: c.name, Type: c.want, Role: schema.AsFeature, Strays: c.strays}

@@ -110,7 +110,7 @@ func findFamily(l *Log, rows []int32, rule Rule) int {
 			}
 		}
 	}
-	if len(kinds) == 1 && !known.MeansAnyAttack(kind) {
+	if len(kinds) == 1 && !known.MeansAnyAttack(cell.Parse(kind).Unspelled().String()) { // 01 means what 1 does
 		return l.Labels.Column
 	}
 	return -1

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"example.com/rarebit/internal/cell"
@@ -137,7 +138,7 @@ func summarize(column Column, p *store.Profile, rows int) ColumnSummary {
 		s.Min = new(json.Number(p.Min.String()))
 		s.Max = new(json.Number(p.Max.String()))
 	case column.Type != Time:
-		for _, count := range p.Sample.Tally() {
+		for _, count := range tallyByKey(p.Sample) {
 			if count.Cell != cell.Missing && len(s.Commonest) < listed {
 				share := float64(count.Count) / float64(len(p.Sample.Cells))
 				s.Commonest = append(s.Commonest, ValueShare{Value: count.Value.String(), Share: math.Round(1e4*share) / 1e4})
@@ -145,6 +146,23 @@ func summarize(column Column, p *store.Profile, rows int) ColumnSummary {
 		}
 	}
 	return s
+}
+
+// tallyByKey counts the spellings of one value together, under the commonest.
+func tallyByKey(sample cell.Column) (counts []cell.Count) {
+	places := map[cell.Value]int{}
+	for _, count := range sample.Tally() {
+		key := count.Value.Key()
+		place, seen := places[key]
+		if seen {
+			counts[place].Count += count.Count
+			continue
+		}
+		places[key] = len(counts)
+		counts = append(counts, count)
+	}
+	slices.SortStableFunc(counts, func(a, b cell.Count) int { return b.Count - a.Count })
+	return counts
 }
 
 func (s *Inspection) countPeriods(l *Log) {

@@ -150,9 +150,8 @@ func (l *Labels) valuesOf(rows []int32) []string {
 	return values
 }
 
-func (l *Labels) has(value string) bool {
-	value = canonical(value)
-	return slices.ContainsFunc(l.Values, func(v LabelValue) bool { return canonical(v.Value) == value })
+func (l *Labels) has(rule Rule, value string) bool {
+	return slices.ContainsFunc(l.Values, func(v LabelValue) bool { return rule.same(v.Value, value) })
 }
 
 // List names the commonest values.
@@ -196,7 +195,7 @@ func (l *Labels) Check(t *store.Table, rule Rule) error {
 
 func (l *Labels) check(rule Rule) error {
 	for _, value := range slices.Concat(rule.Normal, rule.Attack) {
-		if !l.has(value) {
+		if !l.has(rule, value) {
 			return fault.Errorf("no record has the value %q; the values are %s", value, l.List())
 		}
 	}
@@ -220,7 +219,7 @@ func (l *Labels) checkGuess(rule Rule) error {
 	switch {
 	case l.Count(Normal) == 0 && len(l.Values) > 1:
 		return fault.Errorf("none of %s is known to mean normal traffic; name it with {Normal}, or the attacks with {Attack}", l.List())
-	case l.has("0") && l.has("-1") && rule.Meaning("0") == rule.Meaning("-1"):
+	case l.has(rule, "0") && l.has(rule, "-1") && rule.Meaning("0") == rule.Meaning("-1"):
 		return fault.Errorf("of %s, both 0 and -1 could mean normal traffic; "+
 			"say which with {Normal}, and leave the other out with {Ignore}",
 			l.List())

@@ -31,6 +31,8 @@ type Rule struct {
 	Normal []string `json:"normal,omitempty"`
 	Attack []string `json:"attack,omitempty"`
 	Ignore []string `json:"ignore,omitempty"`
+	// Rounded compares numbers as float32, however they are spelled. Models of format version 1 read labels so.
+	Rounded bool `json:"rounded,omitempty"`
 }
 
 // canonical is the form in which label values are compared. A missing value is empty.
@@ -50,8 +52,16 @@ func tidy(value string) string {
 	return cmp.Or(strings.TrimSuffix(value, "."), value)
 }
 
-func listed(values []string, canonicalValue string) bool {
-	return slices.ContainsFunc(values, func(v string) bool { return canonical(v) == canonicalValue })
+// same reports whether two of a label's values are one.
+func (r Rule) same(a, b string) bool {
+	if r.Rounded {
+		a, b = cell.Parse(a).Blurred().String(), cell.Parse(b).Blurred().String()
+	}
+	return canonical(a) == canonical(b)
+}
+
+func (r Rule) listed(values []string, value string) bool {
+	return slices.ContainsFunc(values, func(v string) bool { return r.same(v, value) })
 }
 
 // IsGuess reports whether the rule names neither side, so that the values must speak for themselves.
@@ -59,18 +69,18 @@ func (r Rule) IsGuess() bool { return r.Normal == nil && r.Attack == nil }
 
 // Names reports whether the rule lists a value.
 func (r Rule) Names(value string) bool {
-	return listed(slices.Concat(r.Normal, r.Attack, r.Ignore), canonical(value))
+	return r.listed(slices.Concat(r.Normal, r.Attack, r.Ignore), value)
 }
 
 // Meaning is the class of a label's value.
 func (r Rule) Meaning(value string) Class {
 	value = canonical(value)
 	switch {
-	case listed(r.Ignore, value):
+	case r.listed(r.Ignore, value):
 		return Ignored
-	case listed(r.Normal, value):
+	case r.listed(r.Normal, value):
 		return Normal
-	case listed(r.Attack, value):
+	case r.listed(r.Attack, value):
 		return Attack
 	case known.MeansUnknown(value) || r.Normal != nil && r.Attack != nil:
 		return Ignored

@@ -5,6 +5,7 @@ package schema
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,6 +60,7 @@ func (o Options) Like(s *Schema, features []cell.Field) Options {
 	sameLabel := o.Label == "" || cell.Fold(o.Label) == cell.Fold(s.Label)
 	if o.IsGuess() && sameLabel {
 		o.Normal, o.Attack = s.Rule.Normal, s.Rule.Attack
+		o.Rounded = s.Rule.Rounded
 		if o.Ignore == nil {
 			o.Ignore = s.Rule.Ignore
 		}
@@ -93,6 +95,9 @@ func Load(ctx context.Context, inputs []source.Input, o *Options, everyColumn bo
 	}
 	list := &store.Options{Options: source.Options{Columns: []string{"label"}, Formats: o.Formats}, Space: o.Space}
 	labels, err := store.Load(ctx, source.Paths(o.Labels), list)
+	if errors.Is(err, source.ErrNameCount) {
+		return nil, fault.InFile(o.Labels, fault.Of(fault.ErrLabels, "{Labels} takes a file of one column, and this has more"))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -15,13 +15,14 @@ func TestAModelsRuleStaysUnlessASideIsGiven(t *testing.T) {
 		given schema.Options
 		want  string
 	}{
-		{schema.Options{}, "{[1] [] [8]}"},
-		{schema.Options{Label: "LABEL"}, "{[1] [] [8]}"},
-		{schema.Options{Rule: schema.Rule{Ignore: []string{"9"}}}, "{[1] [] [9]}"},
-		{schema.Options{Rule: schema.Rule{Attack: []string{"2"}}}, "{[] [2] []}"},
-		{schema.Options{Label: "verdict"}, "{[] [] []}"},
+		{schema.Options{}, "[1] [] [8]"},
+		{schema.Options{Label: "LABEL"}, "[1] [] [8]"},
+		{schema.Options{Rule: schema.Rule{Ignore: []string{"9"}}}, "[1] [] [9]"},
+		{schema.Options{Rule: schema.Rule{Attack: []string{"2"}}}, "[] [2] []"},
+		{schema.Options{Label: "verdict"}, "[] [] []"},
 	} {
-		Equal(t, fmt.Sprint("the rule, given ", c.given.Label, c.given.Rule), fmt.Sprint(c.given.Like(trained, nil).Rule), c.want)
+		rule := c.given.Like(trained, nil).Rule
+		Equal(t, fmt.Sprint("the rule, given ", c.given.Label, c.given.Rule), fmt.Sprint(rule.Normal, rule.Attack, rule.Ignore), c.want)
 	}
 }
 

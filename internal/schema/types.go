@@ -36,7 +36,9 @@ func typeOf(field cell.Field, p *store.Profile) (t Type, strays int) {
 		return Category, 0
 	case 5*strays > present || p.Lists > 0:
 		return Category, 0
-	case (name.IsPort() || name.IsCode()) && !hasFraction(p.Sample) || holdsCodes(p):
+	case (name.IsPort() || name.IsCode()) && !hasFraction(p.Sample):
+		return Category, 0
+	case holdsCodes(p) || holdsAccounts(p) || name.IsVersion() && hasTwinSpellings(p.Sample):
 		return Category, 0
 	}
 	return Number, strays
@@ -68,39 +70,80 @@ func hasFraction(sample cell.Column) bool {
 	return false
 }
 
-// holdsCodes reports whether a column has a few recurring numbers that are names and no amounts: most are in
-// hexadecimal, or two of them differ by so little that a feature's float32 would blur them, like Windows status codes.
+// recurring returns the distinct numbers of a sample, or nil unless they are at most limit, and occur four times on average.
+func recurring(sample cell.Column, limit int) (counts []cell.Count, total int) {
+	counts, _ = sample.TallyUpTo(limit)
+	counts = slices.DeleteFunc(counts, func(c cell.Count) bool { return !c.Value.IsNumber() })
+	for _, c := range counts {
+		total += c.Count
+	}
+	if total < 4*len(counts) {
+		return nil, 0
+	}
+	return counts, total
+}
+
+// large is where float32 starts to lose whole units.
+const large = 1 << 24
+
+// holdsCodes reports whether a column has a few recurring numbers that are names and no amounts.
 func holdsCodes(p *store.Profile) bool {
-	const mostHexadecimal, mostBlurred, large, blur = 256, 64, 1 << 24, 1e-5
+	const mostCodes = 256
 	if p.Sample.Pool.Texts() == 0 && max(-p.Min.Float(), p.Max.Float()) < large {
 		return false
 	}
-	counts, isFew := p.Sample.TallyUpTo(mostHexadecimal)
-	if !isFew {
-		return false
-	}
-	counts = slices.DeleteFunc(counts, func(c cell.Count) bool { return !c.Value.IsNumber() })
-	numbers, hexadecimal := 0, 0
+	counts, total := recurring(p.Sample, mostCodes)
+	hexadecimal := 0
 	for _, c := range counts {
-		numbers += c.Count
 		if strings.ContainsAny(c.Value.Text(), "xX") {
 			hexadecimal += c.Count
 		}
 	}
-	if numbers < 4*len(counts) {
+	return 2*hexadecimal > total || areBlurred(counts)
+}
+
+// areBlurred reports whether most of a few numbers are large, and two of those differ by so little that a feature's
+// float32 would blur them, like Windows status codes. A count with a few overflows is not such a column.
+func areBlurred(counts []cell.Count) bool {
+	const most, blur = 64, 1e-5
+	distinct := len(counts)
+	counts = slices.DeleteFunc(counts, func(c cell.Count) bool { return math.Abs(c.Value.Float()) < large })
+	if distinct > most || 2*len(counts) < distinct {
 		return false
-	}
-	if 2*hexadecimal > numbers || len(counts) > mostBlurred {
-		return 2*hexadecimal > numbers
 	}
 	counts = slices.DeleteFunc(counts, func(c cell.Count) bool { return c.Count < 2 })
 	slices.SortFunc(counts, func(a, b cell.Count) int { return cmp.Compare(a.Value.Float(), b.Value.Float()) })
 	for k := 1; k < len(counts); k++ {
 		low, high := counts[k-1].Value, counts[k].Value
-		gap, size := high.Float()-low.Float(), math.Abs(high.Float())
-		if low.Key() != high.Key() && (gap == 0 || size >= large && gap < blur*size) {
+		if low.Key() != high.Key() && high.Float()-low.Float() < blur*math.Abs(high.Float()) {
 			return true
 		}
+	}
+	return false
+}
+
+// holdsAccounts reports whether a column has only whole numbers of twelve digits or more, which recur and lie far apart.
+func holdsAccounts(p *store.Profile) bool {
+	const least, narrow = 1e11, 1.0 / 256
+	low, high := p.Min.Float(), p.Max.Float()
+	areApart := low >= least && high-low > narrow*low
+	if !areApart || hasFraction(p.Sample) {
+		return false
+	}
+	_, recur := p.Sample.TallyUpTo(len(p.Sample.Cells) / 2)
+	return recur
+}
+
+// hasTwinSpellings reports whether two values are one number and two names, like 1.1 and 1.10, or 02 and 2.
+func hasTwinSpellings(sample cell.Column) bool {
+	keys := map[cell.Value]cell.Value{} // by number
+	for _, c := range sample.Tally() {
+		number := c.Value.Unspelled().Measured()
+		key, seen := keys[number]
+		if c.Value.IsNumber() && seen && key != c.Value.Key() {
+			return true
+		}
+		keys[number] = c.Value.Key()
 	}
 	return false
 }

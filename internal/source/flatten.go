@@ -15,6 +15,9 @@ import (
 // A format tells it the Place of each value of a record with Add, and then calls End. When all records are
 // there, Fill asks for the values themselves.
 type Flattener struct {
+	// LastWins lets no key overrule a later one of the same record.
+	LastWins bool
+
 	builder    *Builder
 	places     map[string]Place // by path
 	columns    []flatColumn
@@ -144,7 +147,7 @@ func (f *Flattener) Restart() { f.start = int32(len(f.values)) }
 
 // End ends the record on a line, counted from the batch's first. With an error, the line is a bad one.
 func (f *Flattener) End(line int, err error) {
-	if f.hasAliases {
+	if f.hasAliases && !f.LastWins {
 		f.dropShadowedAliases(f.values[f.start:])
 	}
 	f.records = append(f.records, flatRecord{start: f.start, end: int32(len(f.values)), line: int32(line), err: err})
@@ -166,6 +169,24 @@ func (f *Flattener) dropShadowedAliases(places []Place) {
 			places[k].alias = none
 		}
 	}
+}
+
+// HasClash reports whether two values of the record under way go to one column, so that their order matters.
+func (f *Flattener) HasClash() bool {
+	f.present = slices.Grow(f.present[:0], len(f.columns))[:len(f.columns)]
+	clear(f.present)
+	for _, p := range f.values[f.start:] {
+		for _, c := range [...]int32{p.own, p.alias} {
+			if c == none {
+				continue
+			}
+			if f.present[c] {
+				return true
+			}
+			f.present[c] = true
+		}
+	}
+	return false
 }
 
 // Records counts the records and bad lines so far.

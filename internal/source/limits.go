@@ -1,6 +1,10 @@
 package source
 
-import "example.com/rarebit/internal/fault"
+import (
+	"errors"
+
+	"example.com/rarebit/internal/fault"
+)
 
 // The limits on input.
 const (
@@ -45,3 +49,6 @@ func Unreadable(format string, args ...any) error {
 func BadRecord(format string, args ...any) error {
 	return fault.Of(fault.ErrBadRecord, format, args...)
 }
+
+// ErrNameCount is the fault of Options.Columns that do not fit a file.
+var ErrNameCount = errors.New("give one name for each")

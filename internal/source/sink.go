@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -108,12 +109,11 @@ func (k *Sink) Repeatable(put func() cell.Cell) (c cell.Cell, isRepeatable bool)
 
 // round makes a measurement of a fraction, unless all its digits matter.
 func (k *Sink) round(v cell.Value) cell.Value {
-	rounded := v.Rounded()
-	mayBeEpoch := k.mayBeClock && !cell.FloatCell(float32(v.Float())).IsSmall()
-	if (k.precise || mayBeEpoch) && rounded.Float() != v.Float() {
+	measured := v.Measured()
+	if k.precise && measured.Float() != v.Float() {
 		return v
 	}
-	return rounded
+	return measured
 }
 
 // NeedsText reports whether a plain decimal must go through ParseAt, although its cell may be small.
@@ -129,7 +129,7 @@ func (k *Sink) NeedsText(text []byte, decimal cell.Cell) bool {
 // of it, or kernel.NotDecimal if the sink NeedsText.
 func (k *Sink) ParseAt(row int, text []byte, start, end int, decimal cell.Cell) cell.Cell {
 	if decimal != kernel.NotDecimal {
-		if c, ok := k.largeDecimal(text[start:end], decimal); ok {
+		if c, ok := k.largeDecimal(text[start:end]); ok {
 			return c
 		}
 	}
@@ -141,8 +141,8 @@ func (k *Sink) ParseAt(row int, text []byte, start, end int, decimal cell.Cell) 
 }
 
 // largeDecimal finds the digits that the kernel's float32 has lost.
-func (k *Sink) largeDecimal(text []byte, rounded cell.Cell) (c cell.Cell, ok bool) {
-	const mostDigits = 16 // of a mantissa that float64 holds, as an epoch time starts with 1 to 8
+func (k *Sink) largeDecimal(text []byte) (c cell.Cell, ok bool) {
+	const mostDigits = 16 // of a mantissa that float64 may hold
 	var mantissa int64
 	at := 0
 	for ; at < len(text) && cell.IsDigit(text[at]); at++ {
@@ -151,21 +151,18 @@ func (k *Sink) largeDecimal(text []byte, rounded cell.Cell) (c cell.Cell, ok boo
 	if at == len(text) {
 		return k.pool.Add(cell.Int(mantissa)), true
 	}
-	if at == 0 || len(text) > mostDigits+1 && k.mayBeClock {
+	if at == 0 || len(text) > mostDigits+1 {
 		return 0, false
 	}
-	whole, scale := mantissa, int64(1)
+	scale := int64(1)
 	for _, digit := range text[at+1:] {
-		if digit != '0' && !k.mayBeClock {
-			return rounded, len(text) <= mostDigits+1 // with more digits, float64 may round it to a whole number
-		}
 		mantissa = 10*mantissa + int64(digit-'0')
 		scale *= 10
 	}
-	if !k.mayBeClock {
-		return k.pool.Add(cell.Int(whole)), true
+	if mantissa >= 1<<53 {
+		return 0, false
 	}
-	return k.pool.Add(cell.Float(float64(mantissa) / float64(scale))), mantissa < 1<<53
+	return k.pool.Add(k.round(cell.Float(float64(mantissa) / float64(scale)))), true
 }
 
 // Parse takes a value as its file spells it, and keeps no reference to it.
@@ -264,7 +261,11 @@ func (k *Sink) readTime(text string) (v cell.Value, ok bool) {
 }
 
 func (k *Sink) readScalar(text string, form Form) (cell.Value, cell.Oddity) {
-	v, oddity := cell.Notation{Mark: k.dialect.Mark, IsText: k.isText || form == String}.Parse(text)
+	mark := k.dialect.Mark
+	if k.dialect == &keyedDialect && strings.Contains(text, ",") { // only a string can hold one
+		mark = cmp.Or(k.builder.Decimal, k.builder.Trained.Decimal, mark)
+	}
+	v, oddity := cell.Notation{Mark: mark, IsText: k.isText || form == String}.Parse(text)
 	switch {
 	case oddity == cell.GroupedDigits && k.Declared == cell.AsCategory: // Zeek's set of 80 and 443
 		return cell.Spelled(cell.Text, text), cell.Plain

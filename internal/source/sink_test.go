@@ -28,7 +28,7 @@ func TestAColumnsPlanDecidesWhatIsKept(t *testing.T) {
 			Options: source.Options{Precise: []string{"x"}},
 			Want:    "x y|0.123456789 0.12345679",
 		},
-		"epochs":  {Text: "start,x\n1499954700.25,1499954700.25\n", Want: "start x|1499954700.25 1.4999547e+09"},
+		"large":   {Text: "start,x\n1499954700.25,1499954700.25\n", Want: "start x|1499954700.25 1499954700.25"},
 		"dates":   {Text: "start,x\n2017-07-13 14:05,2017-07-13 14:05\n", Want: "start x|~2017-07-13T14:05:00Z <2017-07-13 14:05>"},
 		"skipped": {Text: "x,y\n1,2\n", Options: source.Options{Skip: func(f cell.Field) bool { return f.Name == "x" }}, Want: "y|2"},
 	})

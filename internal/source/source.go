@@ -66,6 +66,8 @@ type Reading struct {
 	Decimal      cell.Mark `json:"decimal,omitempty"`
 	DecimalGiven bool      `json:"decimal_given,omitempty"` // by the user, so it overrules what a file's first lines show
 	Keyed        bool      `json:"keyed,omitempty"`
+	// LastKeyWins gives a feature the last key of a JSON record that folds to its name, as format version 1 did.
+	LastKeyWins bool `json:"last_key_wins,omitempty"`
 }
 
 // Source is one file, or one member of an archive. It does not change once its first batch is submitted.

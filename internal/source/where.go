@@ -7,6 +7,7 @@ import (
 	"example.com/rarebit/internal/cell"
 	"example.com/rarebit/internal/clock"
 	"example.com/rarebit/internal/fault"
+	"example.com/rarebit/internal/known"
 )
 
 // Condition picks the records in which a column has one of the values, or with Not, none of them.
@@ -14,6 +15,8 @@ type Condition struct {
 	Column string   `json:"column"`
 	Values []string `json:"values"`
 	Not    bool     `json:"not,omitempty"`
+	// Rounded compares numbers as float32, however they are spelled. Models of format version 1 picked records so.
+	Rounded bool `json:"rounded,omitempty"`
 }
 
 // ParseConditions reads texts of the form COLUMN=VALUE[,VALUE...] or COLUMN!=VALUE[,VALUE...].
@@ -74,18 +77,39 @@ func (b *Builder) pick() error {
 	return nil
 }
 
+// keyOfNumeral returns a number whose spelling is a name as that text, and any other value as it is.
+func keyOfNumeral(v cell.Value) cell.Value {
+	if v.Kind == cell.Numeral && v.Key().Kind == cell.Text {
+		return v.Key()
+	}
+	return v
+}
+
 // apply clears the records that do not meet the condition.
 func (c Condition) apply(b *cell.Batch, columns []int, picked []bool) {
+	isVersion := known.Column(c.Column).IsVersion()
 	typed := make([]cell.Value, len(c.Values))
 	for k, text := range c.Values {
 		typed[k] = cell.Parse(text)
+		if isVersion { // 1.10 is not 1.1
+			typed[k], _ = cell.Notation{Mark: cell.Point, IsText: true}.Parse(text)
+			typed[k] = keyOfNumeral(typed[k])
+		}
+	}
+	isTyped := func(v cell.Value) bool {
+		return slices.ContainsFunc(typed, func(typed cell.Value) bool {
+			if c.Rounded {
+				return matches(v.Blurred(), typed.Blurred())
+			}
+			return matches(v, typed)
+		})
 	}
 	verdicts := map[cell.Value]bool{}
 	for row := range picked {
 		v := b.Value(row, b.FirstPresent(row, columns))
-		meets, known := verdicts[v]
-		if !known {
-			meets = c.Not != slices.ContainsFunc(typed, func(typed cell.Value) bool { return matches(v, typed) })
+		meets, isKnown := verdicts[v]
+		if !isKnown {
+			meets = c.Not != isTyped(v)
 			verdicts[v] = meets
 		}
 		picked[row] = picked[row] && meets

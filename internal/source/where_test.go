@@ -47,6 +47,14 @@ func TestConditionsSeeExactValues(t *testing.T) {
 	}
 }
 
+func TestAConditionTellsVersionsApart(t *testing.T) {
+	const log = "version,amount\n1.1,1.1\n1.10,1.10\n"
+	for condition, want := range map[string]string{"version=1.10": "[3]", "version=1.1": "[2]", "amount=1.10": "[2 3]"} {
+		picked := Must(sourcetest.Read(t, where(t, condition), sourcetest.Text(log)))(t)
+		Equal(t, "the lines with "+condition, fmt.Sprint(picked.Lines()), want)
+	}
+}
+
 func TestConditionsAndAbsentColumns(t *testing.T) {
 	const events = `{"type":"flow","flow":{"bytes":5,"ok":true}}` + "\n" + `{"type":"dns"}` + "\n{}\n"
 	sourcetest.Run(t, map[string]sourcetest.Case{

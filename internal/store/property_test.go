@@ -85,6 +85,9 @@ func exact(value any, isKnownText bool) cell.Value {
 	case uint64:
 		return cell.Uint(value)
 	case float64:
+		if math.Abs(value) >= 1<<24 {
+			return cell.Float(value)
+		}
 		return cell.Float(value).Rounded()
 	case string:
 		if value == "1.10" && !isKnownText {

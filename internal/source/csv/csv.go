@@ -100,7 +100,7 @@ func open(f *source.File, s *sample, header int, text []byte) (source.Lines, err
 		f.Source.Repairs[source.TitleLine] = skipped - 1
 	}
 	if f.Columns != nil && len(f.Columns) != len(names) {
-		return nil, source.Unreadable("{Columns} has %d names and the file %d columns", len(f.Columns), len(names))
+		return nil, source.Unreadable("{Columns} has %d names and the file %d columns; %w", len(f.Columns), len(names), source.ErrNameCount)
 	}
 	if f.Columns != nil && (header < 0 || !cell.Listed(f.Columns, names[0])) {
 		names = f.Columns

@@ -44,6 +44,7 @@ var ErrNotJSON = source.BadRecord("the line is not one whole JSON object")
 // It may change text, and read kernel.Slack bytes past it.
 func (s *Scanner) Begin(b *source.Builder, text []byte) {
 	s.Flattener.Begin(b)
+	s.LastWins = b.Trained.LastKeyWins
 	s.builder = b
 	s.root, s.keys = new(key), 0
 	s.text = text

@@ -43,6 +43,7 @@ type Reader struct {
 	builder   *source.Builder
 	flattener source.Flattener
 	values    values
+	inOrder   bool      // keys are taken in the order of their names
 	path      [256]byte // room for the names of nested values
 }
 
@@ -79,7 +80,15 @@ func (r *Reader) add(record map[string]any) error {
 	if b.OnlyFeatures && len(b.Also)+len(b.Precise)+len(b.Verbatim)+len(b.Where) == 0 && b.Time == "" && r.addFeatures(record) {
 		return nil
 	}
+	if b.OnlyFeatures { // the columns have their order already
+		r.flattener.Restart()
+		r.inOrder = false
+		if err := r.addObject(r.path[:0], record, 1); err != nil || !r.flattener.HasClash() {
+			return err
+		}
+	}
 	r.flattener.Restart()
+	r.inOrder = true
 	return r.addObject(r.path[:0], record, 1)
 }
 
@@ -101,7 +110,7 @@ func (r *Reader) addObject(path []byte, object map[string]any, depth int) error 
 	if depth > source.MaxDepth {
 		return source.ErrDeep
 	}
-	if r.builder.OnlyFeatures { // the columns have their order already
+	if !r.inOrder {
 		for name, value := range object {
 			if err := r.addMember(source.AppendPath(path, name), value, depth); err != nil {
 				return err
