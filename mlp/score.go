@@ -116,16 +116,33 @@ func (s *Scorer) load(rows []dataset.Row[float32]) {
 		offsets = append(offsets, int32(entries))
 	}
 	s.sparse.Offsets = offsets
-	s.sparse.Index, s.sparse.Value = s.joinEntries(rows)
+	s.sparse.Index, s.sparse.Value = s.joinEntries(rows, entries)
 	if !fits || entries > math.MaxInt32 || !allBelow(s.sparse.Index, inputs) {
 		panic("mlp: a row does not fit the network's inputs")
 	}
 }
 
+// areJoined reports whether the rows' entries follow each other in the first one's memory.
+func areJoined(rows []dataset.Row[float32], entries int) bool {
+	if cap(rows[0].Index) < entries || cap(rows[0].Value) < entries {
+		return false
+	}
+	index, value := rows[0].Index[:entries], rows[0].Value[:entries]
+	at := 0
+	for i := range rows {
+		row := &rows[i]
+		if len(row.Index) > 0 && len(row.Value) > 0 && (&row.Index[0] != &index[at] || &row.Value[0] != &value[at]) {
+			return false
+		}
+		at += len(row.Index)
+	}
+	return true
+}
+
 // joinEntries returns the sparse entries of the rows, one row after another.
-func (s *Scorer) joinEntries(rows []dataset.Row[float32]) (index []int32, value []float32) {
-	if len(rows) == 1 {
-		return rows[0].Index, rows[0].Value
+func (s *Scorer) joinEntries(rows []dataset.Row[float32], entries int) (index []int32, value []float32) {
+	if areJoined(rows, entries) {
+		return rows[0].Index[:entries], rows[0].Value[:entries]
 	}
 	index, value = s.joinedIndex[:0], s.joinedValue[:0]
 	for i := range rows {
@@ -140,10 +157,9 @@ func (s *Scorer) joinEntries(rows []dataset.Row[float32]) (index []int32, value 
 }
 
 func allBelow(indices []int32, limit int) bool {
+	var highest uint32 // a negative index counts as a high one
 	for _, j := range indices {
-		if uint32(j) >= uint32(limit) { // a negative index too
-			return false
-		}
+		highest = max(highest, uint32(j))
 	}
-	return true
+	return len(indices) == 0 || highest < uint32(limit)
 }

@@ -1,8 +1,6 @@
 package feature
 
 import (
-	"slices"
-
 	"example.com/rarebit/dataset"
 	"example.com/rarebit/internal/cell"
 	"example.com/rarebit/internal/kernel"
@@ -139,9 +137,10 @@ func (e *Encoder) Encode(dst *dataset.Block[float32], records []Record, unseen *
 	dst.Resize(len(records))
 	values, indices := dst.Space(len(records)*dense+most, 2*dense+most)
 	scratch, indices := indices[:2*dense], indices[2*dense:]
-	for i := range records {
-		r, x := &records[i], values[:dense]
-		sparse := entries{index: indices, value: values[dense:]}
+	denseValues, values := values[:len(records)*dense], values[len(records)*dense:]
+	for i := range records { // the entries of each follow the last one's, so a learner need not join them
+		r, x := &records[i], denseValues[i*dense:][:dense]
+		sparse := entries{index: indices, value: values}
 		if numbers > 0 {
 			e.numbers.encode(r, x, scratch, &sparse, unseen)
 		}
@@ -149,7 +148,7 @@ func (e *Encoder) Encode(dst *dataset.Block[float32], records []Record, unseen *
 		if e.Indexed != nil {
 			e.Indexed.encode(r, &sparse)
 		}
-		dst.Rows[i] = dataset.Row[float32]{Dense: x[:numbers], Index: slices.Clip(sparse.index[:sparse.n]), Value: sparse.value[:sparse.n]}
+		dst.Rows[i] = dataset.Row[float32]{Dense: x[:numbers], Index: sparse.index[:sparse.n], Value: sparse.value[:sparse.n]}
 		values, indices = sparse.value[sparse.n:], indices[sparse.n:]
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"example.com/rarebit/internal/clock"
 	"example.com/rarebit/internal/fault"
 	"example.com/rarebit/internal/metric"
+	"example.com/rarebit/internal/parallel"
 	"example.com/rarebit/internal/source"
 	"example.com/rarebit/internal/store"
 )
@@ -87,9 +88,8 @@ func Inspect(ctx context.Context, inputs []source.Input, o *Options) (*Inspectio
 	if err != nil {
 		return nil, t.Fault(err)
 	}
-	for c := range t.Fields {
-		s.Columns = append(s.Columns, summarize(d.Columns[c], &d.Profiles[c], t.Rows))
-	}
+	s.Columns = make([]ColumnSummary, len(t.Fields))
+	parallel.Each(t.Threads, len(t.Fields), func(_, c int) { s.Columns[c] = summarize(d.Columns[c], &d.Profiles[c], t.Rows) })
 	s.markBrokenClock()
 	for _, file := range t.Files {
 		s.Files = append(s.Files, FileSummary{Name: file.Name, Format: file.Format, Records: file.Rows})
@@ -152,6 +152,10 @@ func summarize(column Column, p *store.Profile, rows int) ColumnSummary {
 func tallyByKey(sample cell.Column) (counts []cell.Count) {
 	places := map[cell.Value]int{}
 	for _, count := range sample.Tally() {
+		if !count.Value.IsNumber() { // nothing else has several spellings
+			counts = append(counts, count)
+			continue
+		}
 		key := count.Value.Key()
 		place, seen := places[key]
 		if seen {

@@ -128,7 +128,7 @@ func (k *Sink) NeedsText(text []byte, decimal cell.Cell) bool {
 // ParseAt is Parse for text[start:end], where kernel.Slack bytes follow. decimal is what kernel.Decimals made
 // of it, or kernel.NotDecimal if the sink NeedsText.
 func (k *Sink) ParseAt(row int, text []byte, start, end int, decimal cell.Cell) cell.Cell {
-	if decimal != kernel.NotDecimal {
+	if decimal != kernel.NotDecimal || k.isLongDecimal(text[start:end]) {
 		if c, ok := k.largeDecimal(text[start:end]); ok {
 			return c
 		}
@@ -140,9 +140,21 @@ func (k *Sink) ParseAt(row int, text []byte, start, end int, decimal cell.Cell) 
 	return k.Parse(row, cell.View(text[start:end]), Bare)
 }
 
+// mostDigits is the longest mantissa that float64 may hold.
+const mostDigits = 16
+
+// isLongDecimal reports whether text is a plain decimal just too long for the kernel, like Zeek's times.
+func (k *Sink) isLongDecimal(text []byte) bool {
+	if len(text) != mostDigits+1 || text[0] == '0' || k.verbatim || k.isText || k.timeFormat != "" || k.dialect.Mark == cell.Comma {
+		return false
+	}
+	whole := cell.LeadingDigits(cell.View(text))
+	isLarge := whole > len("16777216") && whole < mostDigits
+	return isLarge && text[whole] == '.' && cell.LeadingDigits(cell.View(text[whole+1:])) == mostDigits-whole
+}
+
 // largeDecimal finds the digits that the kernel's float32 has lost.
 func (k *Sink) largeDecimal(text []byte) (c cell.Cell, ok bool) {
-	const mostDigits = 16 // of a mantissa that float64 may hold
 	var mantissa int64
 	at := 0
 	for ; at < len(text) && cell.IsDigit(text[at]); at++ {

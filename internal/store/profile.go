@@ -28,6 +28,7 @@ type otherTally struct {
 	lowCell, highCell cell.Cell  // of the whole numbers that lie in their cells
 	first             cell.Value // the key of the first value that does not
 	hasFirst          bool
+	inside            [2]float64 // a number between these does not widen the range
 }
 
 func (y *tally) add(c cell.Cell, pools []*cell.Pool, column int) {
@@ -57,7 +58,13 @@ func (y *tally) add(c cell.Cell, pools []*cell.Pool, column int) {
 	case cell.Text:
 		o.Texts++
 	default:
-		o.widen(pools[column].Value(c))
+		v := pools[column].Value(c)
+		x := v.Float()
+		isInside := o.inside[0] < x && x < o.inside[1]
+		if !isInside {
+			o.widen(v)
+			o.inside = [2]float64{o.Min.Float(), o.Max.Float()}
+		}
 	}
 }
 

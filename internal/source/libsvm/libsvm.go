@@ -146,7 +146,13 @@ func (v *values) parse(b *source.Builder, line []byte) error {
 			batch.Sparse.Value = append(batch.Sparse.Value, cell.Cell(decimal).Float32())
 			continue
 		}
-		value, oddity := cell.Notation{Mark: cell.Point}.Parse(cell.View(line[v.before[e]+1 : v.ends[e]]))
+		text, rounded := line[v.before[e]+1:v.ends[e]], cell.Cell(decimal)
+		if rounded.IsSmall() && cell.LeadingDigits(cell.View(text)) == len(text) { // float32 holds it exactly
+			batch.Sparse.Value = append(batch.Sparse.Value, rounded.Float32())
+			batch.Sparse.Precise = append(batch.Sparse.Precise, float64(rounded.Float32()))
+			continue
+		}
+		value, oddity := cell.Notation{Mark: cell.Point}.Parse(cell.View(text))
 		if value.Kind == cell.Text {
 			return source.BadRecord("the value %.40q is not a number", value.String())
 		}
