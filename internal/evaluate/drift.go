@@ -55,7 +55,7 @@ func MeasureDrift(ctx context.Context, m *model.Model, inputs []source.Input, o 
 				alerts++
 			}
 			for k := range histograms {
-				histograms[k].add(s.Records[row].Value(k))
+				histograms[k].addFrom(&s.Records[row], k)
 			}
 		}
 		return nil
@@ -104,6 +104,16 @@ func (h *histogram) bin(v cell.Value) int {
 		return position
 	}
 	return len(f.Categories)
+}
+
+// addFrom counts what a record has for feature k.
+func (h *histogram) addFrom(r *feature.Record, k int) {
+	f, c := h.feature, r.Cell(k)
+	if c.IsInline() && f.IsNumber() && f.Origin == 0 { // most cells need no Value
+		h.bins[f.Bin(c.Inline32())]++
+		return
+	}
+	h.add(r.Value(k))
 }
 
 func (h *histogram) add(v cell.Value) {
