@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/netip"
@@ -151,6 +152,14 @@ func TestScoreLogsTellsOfEachLine(t *testing.T) {
 	stop := func(rarebit.Scored) error { return enough }
 	_, err := d.ScoreLogs(t.Context(), rarebit.FromRecords(connections(5000, 1)), rarebit.Options{}, stop)
 	Equal(t, "the visitor's error is returned", errors.Is(err, enough), true)
+}
+
+func TestAMistypedKeyIsNoted(t *testing.T) {
+	d := Must(rarebit.Load("testdata/v1/mlp.rarebit"))(t)
+	var notes []string
+	o := rarebit.Options{Keep: []string{"Time", "tiem"}, OnNote: func(note string) { notes = append(notes, note) }}
+	Must(d.WriteScores(t.Context(), io.Discard, rarebit.FromRecords(connections(10, 1)), o))(t)
+	Equal(t, "the notes", fmt.Sprint(notes), `[No record has ["tiem"], so the cells are empty. Check the spelling.]`)
 }
 
 func TestAZeekModelScoresOtherSensors(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/rarebit/internal/cell"
 	"example.com/rarebit/internal/engine"
 	"example.com/rarebit/internal/fault"
 	"example.com/rarebit/internal/report"
@@ -120,6 +121,7 @@ func (d *Detector) WriteScores(ctx context.Context, w io.Writer, logs Logs, o Op
 	}
 	totals := new(Totals)
 	var last *source.Source
+	absent := slices.DeleteFunc(append(slices.Clone(o.Keep), o.GroupBy), func(name string) bool { return name == "" })
 	found, err := score.Write(ctx, w, d.model, logs.inputs, &score.Options{
 		Read:    read,
 		Keep:    o.Keep,
@@ -133,9 +135,13 @@ func (d *Detector) WriteScores(ctx context.Context, w io.Writer, logs Logs, o Op
 				o.OnNote(report.Headerless(s.Source.Name))
 			}
 			last = s.Source
+			absent = slices.DeleteFunc(absent, func(name string) bool { return cell.Listed(cell.Names(s.Fields), name) })
 			totals.add(s, o.OnBadRecord)
 		},
 	})
+	if err == nil && totals.Records > 0 && len(absent) > 0 && o.OnNote != nil {
+		o.OnNote(report.AbsentKeys(absent))
+	}
 	totals.Repairs, totals.Unseen = o.writer().Repairs(found.Repairs), found.Unseen
 	return totals, err
 }

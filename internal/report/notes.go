@@ -25,6 +25,11 @@ func (n *notes) addf(format string, args ...any) {
 	n.list = append(n.list, n.voice.Sprintf(format, args...))
 }
 
+// AbsentKeys tells of columns to keep or group by that no record of a keyed log had.
+func AbsentKeys(names []string) string {
+	return fmt.Sprintf("No record has %q, so the cells are empty. Check the spelling.", names)
+}
+
 // Headerless is the note on a file that took the names of the training file.
 func Headerless(file string) string {
 	return file + " has no header, so its columns are read in the order of the training file."
