@@ -157,9 +157,9 @@ func TestScoreLogsTellsOfEachLine(t *testing.T) {
 func TestAMistypedKeyIsNoted(t *testing.T) {
 	d := Must(rarebit.Load("testdata/v1/mlp.rarebit"))(t)
 	var notes []string
-	o := rarebit.Options{Keep: []string{"Time", "tiem"}, OnNote: func(note string) { notes = append(notes, note) }}
+	o := rarebit.Options{Keep: []string{"Time", "stamp"}, OnNote: func(note string) { notes = append(notes, note) }}
 	Must(d.WriteScores(t.Context(), io.Discard, rarebit.FromRecords(connections(10, 1)), o))(t)
-	Equal(t, "the notes", fmt.Sprint(notes), `[No record has ["tiem"], so the cells are empty. Check the spelling.]`)
+	Equal(t, "the notes", fmt.Sprint(notes), `[No record has ["stamp"], so the cells are empty. Check the spelling.]`)
 }
 
 func TestAZeekModelScoresOtherSensors(t *testing.T) {
