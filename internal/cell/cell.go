@@ -66,7 +66,7 @@ func (v Value) Inline() (c Cell, ok bool) {
 		return Missing, true
 	case Integer:
 		n := v.Int()
-		if -exactFloat < n && n < exactFloat {
+		if -ExactFloat < n && n < ExactFloat {
 			return FloatCell(float32(n)), true
 		}
 		return notFloat | Cell(n), n > 0 && n < inlineLimit

@@ -39,8 +39,8 @@ type Value struct {
 	text string
 }
 
-// exactFloat is the bound up to which float32 holds every whole number.
-const exactFloat = 1 << 24
+// ExactFloat is the bound up to which float32 holds every whole number.
+const ExactFloat = 1 << 24
 
 // Int returns a whole number.
 func Int(n int64) Value { return Value{Kind: Integer, bits: uint64(n)} }
@@ -68,7 +68,7 @@ func Float(x float64) Value {
 
 // measure returns a number that has been rounded.
 func measure(x float32) Value {
-	if -exactFloat < x && x < exactFloat && x == float32(int32(x)) {
+	if -ExactFloat < x && x < ExactFloat && x == float32(int32(x)) {
 		return Int(int64(x))
 	}
 	return Value{Kind: Measure, bits: math.Float64bits(float64(x))}
@@ -142,7 +142,7 @@ func (v Value) Rounded() Value {
 
 // Measured is Rounded, except for a number so large that float32 would lose whole units of it.
 func (v Value) Measured() Value {
-	if v.Kind == Real && math.Abs(v.Float()) >= exactFloat && math.Abs(v.Float()) < 1<<63 {
+	if v.Kind == Real && math.Abs(v.Float()) >= ExactFloat && math.Abs(v.Float()) < 1<<63 {
 		return v
 	}
 	return v.Rounded()

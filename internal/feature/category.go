@@ -59,7 +59,7 @@ func numberOf(v cell.Value) (key cell.Value, ok bool) {
 	if v.Kind != cell.Numeral {
 		return key, !v.IsSpelled() && !v.IsInstant()
 	}
-	isExact := key.Kind != cell.Measure || math.Abs(key.Float()) < 1<<24
+	isExact := key.Kind != cell.Measure || math.Abs(key.Float()) < cell.ExactFloat
 	return key, isExact
 }
 

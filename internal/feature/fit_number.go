@@ -13,8 +13,8 @@ import (
 // areCrowded reports whether numbers lie too close together for their size, such as a counter's near 5e9.
 // float32 would blur them, and keeps their distance from an origin among them exact.
 func areCrowded(low, high float64) bool {
-	const large, narrow = 1 << 24, 1.0 / 256
-	return min(math.Abs(low), math.Abs(high)) >= large && high-low < narrow*math.Abs(low)
+	const narrow = 1.0 / 256
+	return min(math.Abs(low), math.Abs(high)) >= cell.ExactFloat && high-low < narrow*math.Abs(low)
 }
 
 // floorOf returns the whole number at or below v, if int64 holds it, and else 0.

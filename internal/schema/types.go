@@ -83,13 +83,10 @@ func recurring(sample cell.Column, limit int) (counts []cell.Count, total int) {
 	return counts, total
 }
 
-// large is where float32 starts to lose whole units.
-const large = 1 << 24
-
 // holdsCodes reports whether a column has a few recurring numbers that are names and no amounts.
 func holdsCodes(p *store.Profile) bool {
 	const mostCodes = 256
-	if p.Sample.Pool.Texts() == 0 && max(-p.Min.Float(), p.Max.Float()) < large {
+	if p.Sample.Pool.Texts() == 0 && max(-p.Min.Float(), p.Max.Float()) < cell.ExactFloat {
 		return false
 	}
 	counts, total := recurring(p.Sample, mostCodes)
@@ -107,7 +104,7 @@ func holdsCodes(p *store.Profile) bool {
 func areBlurred(counts []cell.Count) bool {
 	const most, blur = 64, 1e-5
 	distinct := len(counts)
-	counts = slices.DeleteFunc(counts, func(c cell.Count) bool { return math.Abs(c.Value.Float()) < large })
+	counts = slices.DeleteFunc(counts, func(c cell.Count) bool { return math.Abs(c.Value.Float()) < cell.ExactFloat })
 	if distinct > most || 2*len(counts) < distinct {
 		return false
 	}
