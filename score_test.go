@@ -110,6 +110,17 @@ func TestKeysThatDifferByCaseScoreTheSameEachTime(t *testing.T) {
 	}
 }
 
+func TestLargeFractionsAreTwoCategories(t *testing.T) {
+	records := connections(900, 1)
+	for i, r := range records {
+		r["tag"] = []any{5000000150.5, 5000000151.5, "other"}[min(i%10, 1+i%2)]
+	}
+	d, _ := trainOn(t, records, rarebit.Options{Learner: "logistic", Use: []string{"tag"}})
+	attack := Must(d.Score(records[0]))(t)
+	records[0]["tag"] = 5000000151.5
+	Equal(t, "the attacks' tag scores higher", attack.Score > Must(d.Score(records[0]))(t).Score, true)
+}
+
 func TestAStringHasTheDecimalMarkOfTraining(t *testing.T) {
 	log := strings.NewReplacer(",", ";", ".", ",").Replace(commaSeparated(t, connections(500, 1)))
 	d, _, err := rarebit.TrainOn(t.Context(), rarebit.FromReader("log", strings.NewReader(log)), rarebit.Options{Learner: "svm"})

@@ -55,7 +55,7 @@ func (l *categoryLookup) addNumber(key cell.Value, position int) {
 
 // numberOf returns the key of a value's number, if that loses nothing but its spelling.
 func numberOf(v cell.Value) (key cell.Value, ok bool) {
-	key = v.Unspelled().Rounded()
+	key = v.Unspelled().Measured()
 	if v.Kind != cell.Numeral {
 		return key, !v.IsSpelled() && !v.IsInstant()
 	}
