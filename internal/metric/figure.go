@@ -59,9 +59,3 @@ func (f Figure) Percent() string {
 }
 
 func ratio[T int | float64](a, b T) Figure { return Figure(float64(a) / float64(b)) }
-
-// Shortest is the figure that is written as x would be, without the digits that widening adds.
-func Shortest(x float32) Figure {
-	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(x), 'g', -1, 32), 64)
-	return Figure(wide)
-}
